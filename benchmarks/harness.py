@@ -1,0 +1,65 @@
+"""What benchmarks share: rows of results, timing, peak memory and the public data."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+class Skipped(Exception):
+    """A benchmark cannot run here. The message says why."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One measured figure."""
+
+    what: str
+    ours: str
+    peer: str = ""
+    target: str = ""
+    met: bool | None = None
+
+
+def data() -> Path:
+    if not DATA.is_dir():
+        raise Skipped("needs the public data set in ../shared/data, beside the checkout")
+    return DATA
+
+
+def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """Shortest wall time of ``job``, after one call to warm it up."""
+    job()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run_command(*args: object) -> tuple[float, float, str]:
+    """Run ``ramanscout``. Return wall seconds, peak MB resident over all its processes, stdout."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "ramanscout", *map(str, args)]
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    peak = 0
+    while True:
+        try:
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        except psutil.NoSuchProcess:
+            pass
+        try:
+            stdout, stderr = process.communicate(timeout=0.05)
+        except subprocess.TimeoutExpired:
+            continue
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{stderr}")
+        return time.perf_counter() - start, peak / 1e6, stdout

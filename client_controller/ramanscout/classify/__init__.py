@@ -1,0 +1,1 @@
+"""Classifiers, unknowns, class shares and validation."""

@@ -1,0 +1,29 @@
+"""The ``ramanscout`` program: gathers the commands and turns errors into messages."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from ramanscout.cli import commands
+from ramanscout.errors import RamanScoutError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Sparse Raman scanning that checks its own error, and tissue mapping."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    _name = _module.name
+    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name))
+
+
+def main() -> None:
+    try:
+        app(prog_name="ramanscout")
+    except (RamanScoutError, OSError) as error:
+        sys.exit(f"Error: {error}")

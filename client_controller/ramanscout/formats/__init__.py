@@ -1,0 +1,1 @@
+"""Own files, vendor readers and exports."""

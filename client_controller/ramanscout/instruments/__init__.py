@@ -1,0 +1,1 @@
+"""Galvos, photodiode, shutter and the spectrometer client."""

@@ -1,0 +1,1 @@
+"""Samplers, reconstruction and stopping. Nothing here knows about Raman spectra."""

@@ -1,0 +1,1 @@
+"""The plan, the scan loop and its events."""

@@ -1,0 +1,1 @@
+"""The Spectra type, preprocessing and calibration."""
