@@ -8,7 +8,7 @@ from ramanscout.virtual.generated import FINE, GeneratedSpecimen, smooth_field
 
 CLASS_NAMES = ("quartz", "form I", "form II")
 COVER = 0.46
-RADIUS_PIXELS = (8.0, 13.5)
+RADIUS_PIXELS = (8.5, 14.0)
 
 # The two forms share their strong bands, moved by a few cm-1, and differ in the weak ones.
 _FORM_I = [
