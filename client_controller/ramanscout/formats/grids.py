@@ -1,0 +1,76 @@
+"""Place spectra on a grid. Columns follow rising stage x, and rows rising stage y."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramanscout.formats.limits import MAX_PIXELS, check_limit
+from ramanscout.spectra.dataset import Spectra
+
+_JITTER = 0.2
+"""How far, in steps, a stage may report itself from its grid line."""
+_LEAST_FILL = 0.25
+"""Fewer points than this share of a grid are scattered points that happen to fit one."""
+
+
+def raster_pixels(shape: tuple[int, int]) -> NDArray[np.int64]:
+    """[rows * cols, 2] for spectra stored row by row."""
+    check_limit(shape[0] * shape[1], MAX_PIXELS, "pixels")
+    return np.indices(shape, dtype=np.int64).reshape(2, -1).T
+
+
+def on_pixels(data: Spectra, pixels: NDArray[np.integer]) -> Spectra:
+    """Give spectra the smallest grid that holds their stated pixels."""
+    rows, cols = (int(last) + 1 for last in pixels.max(axis=0))
+    check_limit(rows * cols, MAX_PIXELS, "pixels")
+    return replace(data, shape=(rows, cols), pixels=pixels.astype(np.int64))
+
+
+def grid_by_position(data: Spectra) -> Spectra:
+    """Add the grid that the stage positions lie on, if there is one.
+
+    Storage order is never trusted, so maps stored by column, serpentine scans and
+    interrupted maps need no cases of their own. Irregular positions get no grid.
+    """
+    xy = None if data.positions_um is None else data.positions_um[:, :2]
+    if xy is None or len(xy) < 2 or not np.isfinite(xy).all():
+        return data
+    across, down = _lattice(xy[:, 0]), _lattice(xy[:, 1])
+    if across and down:
+        pixels = np.column_stack([down[0], across[0]])
+        rows, cols = (int(last) + 1 for last in pixels.max(axis=0))
+        distinct = len(np.unique(pixels[:, 0] * cols + pixels[:, 1])) == len(xy)
+        slanted = len(xy) == rows == cols and len(np.unique(down[0])) == len(np.unique(across[0]))
+        if distinct and not slanted and len(xy) >= _LEAST_FILL * rows * cols:
+            size = (down[1] or across[1], across[1] or down[1])
+            return replace(data, shape=(rows, cols), pixels=pixels, pixel_size_um=size)
+    return _along_line(data, xy)
+
+
+def _along_line(data: Spectra, xy: NDArray[np.float64]) -> Spectra:
+    """Even steps along a line in any direction make a 1 x N grid."""
+    step = float(np.hypot(*(xy[-1] - xy[0]))) / (len(xy) - 1)
+    if not step or np.abs(xy - np.linspace(xy[0], xy[-1], len(xy))).max() > _JITTER * step:
+        return data
+    shape = (1, len(xy))
+    return replace(data, shape=shape, pixels=raster_pixels(shape), pixel_size_um=(step, step))
+
+
+def _lattice(values: NDArray[np.float64]) -> tuple[NDArray[np.int64], float] | None:
+    """Each value's index among evenly spaced lines, and their step (0 for one line)."""
+    ordered = np.unique(values)
+    gaps = np.diff(ordered)
+    if not len(gaps):
+        return np.zeros(len(values), np.int64), 0.0
+    # The step is the usual gap, or, where jitter makes most gaps tiny, the usual large one.
+    for least_gap in (gaps.max() / 3, np.median(gaps) / 2):
+        line = np.r_[0, np.cumsum(gaps > least_gap)]
+        centres = np.bincount(line, ordered) / np.bincount(line)
+        between = np.diff(centres)
+        n_steps = np.rint(between / np.quantile(between, 0.25, method="lower")).sum()
+        step = float((centres[-1] - centres[0]) / n_steps)
+        exact = (values - centres[0]) / step
+        if n_steps < MAX_PIXELS and np.abs(exact - np.rint(exact)).max() <= _JITTER:
+            return np.rint(exact).astype(np.int64), step
+    return None

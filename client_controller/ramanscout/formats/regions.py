@@ -1,0 +1,198 @@
+"""Which pixels belong to which class, from whatever a user marked them in."""
+
+import json
+import math
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ramanscout.errors import InputError
+from ramanscout.formats.faults import reading_file
+from ramanscout.formats.identify import identify
+from ramanscout.formats.images import read_image
+from ramanscout.formats.limits import MAX_CLASSES, MAX_TABLE_BYTES, check_file_size, check_limit
+from ramanscout.formats.outlines import Outline, geojson_outlines, listed_outlines
+from ramanscout.formats.outputs import StrPath, atomic_write, check_format
+from ramanscout.formats.tables import read_records
+
+UNLABELLED = -1
+LABELS_FORMAT, LABELS_VERSION = "ramanscout-labels", 1
+
+_COLUMNS = {
+    **dict.fromkeys(["row", "y"], "row"),
+    **dict.fromkeys(["col", "column", "x"], "col"),
+    **dict.fromkeys(["index", "spectrum"], "index"),
+    **dict.fromkeys(["class", "label", "classname"], "class"),
+}
+_Painted = tuple[NDArray[np.int64], tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Regions:
+    labels: NDArray[np.int64]
+    """Index into ``class_names``; -1 where unlabelled."""
+    region_ids: NDArray[np.int64]
+    """From 0, one for each drawn shape or connected patch of a class; -1 where unlabelled."""
+    class_names: tuple[str, ...]
+
+
+def read_regions(
+    path: StrPath,
+    shape: tuple[int, ...],
+    *,
+    pixels: NDArray[np.int64] | None = None,
+    image_shape: tuple[int, int] | None = None,
+) -> Regions:
+    """Read labels for a grid of ``shape``, or for ``(n_spectra,)`` without a grid.
+
+    ``pixels`` places the spectra that a table names by index (row by row if absent).
+    ``image_shape`` is that of the image on which GeoJSON was drawn, if it covers the
+    same area as the map at another resolution.
+    """
+    path, shape = Path(path), tuple(shape)
+    with reading_file(path):
+        kind = identify(path)
+        if kind in ("image", "npy", "npz") or path.suffix.lower() == ".bmp":
+            return _with_patches(*_from_mask(path, shape, is_array=kind in ("npy", "npz")))
+        if path.suffix.lower() not in (".json", ".geojson", ".toml"):
+            return _with_patches(*_from_table(path, shape, pixels))
+        check_file_size(path, MAX_TABLE_BYTES)
+        document = _parse(path)
+        if isinstance(document, dict) and "format" in document:
+            check_format(document, LABELS_FORMAT, LABELS_VERSION, path)
+            return _with_patches(*_from_saved(document, shape))
+        if len(shape) != 2:
+            raise InputError("shapes need a map, and these spectra have no grid. Label by index.")
+        outlines = geojson_outlines(document, shape, image_shape) or listed_outlines(document)
+        return _from_outlines(outlines, shape)
+
+
+def write_labels(path: StrPath, labels: NDArray[np.integer], class_names: Sequence[str]) -> None:
+    """Save painted labels (-1 for none) as runs of start, length and class."""
+    flat = labels.reshape(-1)
+    starts = np.r_[0, np.flatnonzero(np.diff(flat)) + 1]
+    runs = np.column_stack([starts, np.diff(np.r_[starts, flat.size]), flat[starts]])
+    document = {
+        "format": LABELS_FORMAT,
+        "format_version": LABELS_VERSION,
+        "shape": labels.shape,
+        "class_names": list(class_names),
+        "runs": runs[runs[:, 2] >= 0].tolist(),
+    }
+    with atomic_write(path) as temporary:
+        temporary.write_text(json.dumps(document), encoding="utf-8")
+
+
+def _parse(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig")
+    try:
+        return tomllib.loads(text) if path.suffix.lower() == ".toml" else json.loads(text)
+    except ValueError as error:
+        raise InputError(f"it is not valid {path.suffix[1:].upper()}. Mend it: {error}") from None
+
+
+def _with_patches(labels: NDArray[np.int64], names: tuple[str, ...]) -> Regions:
+    from skimage.measure import label as connected
+
+    if labels.ndim == 1:  # Without a grid no spectrum touches another.
+        return Regions(labels, np.where(labels >= 0, np.cumsum(labels >= 0) - 1, -1), names)
+    return Regions(labels, connected(labels, background=UNLABELLED).astype(np.int64) - 1, names)
+
+
+def _from_saved(document: dict[str, Any], shape: tuple[int, ...]) -> _Painted:
+    if tuple(document["shape"]) != shape:
+        raise InputError(f"it labels a map of {document['shape']}, not this one of {list(shape)}.")
+    names = tuple(map(str, document["class_names"]))
+    flat = np.full(math.prod(shape), UNLABELLED)
+    for start, length, label in document["runs"]:
+        if not (0 <= label < len(names) and 0 <= start < start + length <= flat.size):
+            raise InputError(f"its run {[start, length, label]} is off the map or of no class.")
+        flat[start : start + length] = label
+    return flat.reshape(shape), names
+
+
+def _from_mask(path: Path, shape: tuple[int, ...], is_array: bool) -> _Painted:
+    image = read_image(path, key="labels", alpha=True)
+    if image.shape[:2] != shape:
+        raise InputError(f"the mask is {image.shape[:2]} pixels but the map is {shape}. Resize it.")
+    if image.ndim == 3:
+        rgb = image[..., :3].astype(np.int64) @ np.array([1 << 16, 1 << 8, 1])
+        clear = image[..., 3] == 0 if image.shape[2] == 4 else False
+        values = np.where(clear | (rgb == 0) | (rgb == 0xFFFFFF), UNLABELLED, rgb)
+    else:
+        values = np.nan_to_num(image, nan=UNLABELLED).astype(np.int64)
+        # Arrays count classes from 0, as does a signed TIFF; pictures leave 0 unpainted.
+        from_zero = image.dtype.kind == "i" or (is_array and image.dtype != bool)
+        values[values == (255 if from_zero else 0)] = UNLABELLED
+    found = np.unique(values[values >= 0])
+    if not 0 < len(found) <= MAX_CLASSES:
+        raise InputError(f"the mask has {len(found)} colours. Paint each class in one flat colour.")
+    pattern = "#{:06X}" if image.ndim == 3 else "class {}"
+    labels = np.where(values >= 0, np.searchsorted(found, values), UNLABELLED)
+    return labels, tuple(pattern.format(value) for value in found)
+
+
+def _from_table(path: Path, shape: tuple[int, ...], pixels: NDArray[np.int64] | None) -> _Painted:
+    records = read_records(path, _COLUMNS, [("row", "col", "class"), ("index", "class")])
+    records = [(line, cells) for line, cells in records if cells["class"]]
+    indices, names = _number_classes([cells["class"] for _, cells in records])
+    labels = np.full(shape, UNLABELLED)
+    for (line, cells), label in zip(records, indices, strict=True):
+        place = _place(cells, shape, pixels, line)
+        if labels[place] not in (UNLABELLED, label):
+            raise InputError(f"line {line} gives a second class to one spectrum. Keep one.")
+        labels[place] = label
+    return labels, names
+
+
+def _place(
+    cells: dict[str, str], shape: tuple[int, ...], pixels: NDArray[np.int64] | None, line: int
+) -> tuple[int, ...]:
+    def whole(field: str, limit: int) -> int:
+        match = re.fullmatch(r"\+?(\d+)([.,]0{0,2})?", cells[field])
+        if not match or int(match[1]) >= limit:
+            raise InputError(
+                f"line {line} has {field} {cells[field]!r}. "
+                f"Give a whole number from 0 to {limit - 1}."
+            )
+        return int(match[1])
+
+    if "row" in cells and "col" in cells and len(shape) == 2:
+        return whole("row", shape[0]), whole("col", shape[1])
+    if "index" not in cells:
+        raise InputError("it names rows and columns, but the spectra have no grid. Use 'index'.")
+    if pixels is not None and len(shape) == 2:
+        return tuple(pixels[whole("index", len(pixels))])
+    return tuple(map(int, np.unravel_index(whole("index", math.prod(shape)), shape)))
+
+
+def _number_classes(written: list[str]) -> tuple[list[int], tuple[str, ...]]:
+    """Classes in order of first mention, or of value if numbers. Case and spacing don't count."""
+    keys = [" ".join(name.casefold().split()) for name in written]
+    spelling: dict[str, str] = {}
+    for key, name in zip(keys, written, strict=True):
+        spelling.setdefault(key, name)
+    if not spelling:
+        raise InputError("it labels nothing. Give at least one pixel or shape a class.")
+    check_limit(len(spelling), MAX_CLASSES, "classes")
+    order = sorted(spelling, key=int) if all(map(str.isdecimal, spelling)) else list(spelling)
+    index = {key: label for label, key in enumerate(order)}
+    return [index[key] for key in keys], tuple(spelling[key] for key in order)
+
+
+def _from_outlines(outlines: list[Outline], shape: tuple[int, ...]) -> Regions:
+    """Where shapes nest or overlap, the smaller wins: it is the more deliberate mark."""
+    indices, names = _number_classes([outline.class_name for outline in outlines])
+    covered = [outline.pixels(shape) for outline in outlines]
+    labels, region_ids = np.full(shape, UNLABELLED), np.full(shape, UNLABELLED)
+    for region in sorted(range(len(outlines)), key=lambda region: -len(covered[region][0])):
+        labels[covered[region]], region_ids[covered[region]] = indices[region], region
+    if lost := [name for label, name in enumerate(names) if label not in labels]:
+        raise InputError(f"the shapes of class {lost[0]!r} hold no pixel's centre. Enlarge them.")
+    return Regions(labels, region_ids, names)

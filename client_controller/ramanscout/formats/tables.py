@@ -1,0 +1,101 @@
+"""Read tables that people typed; write ones that spreadsheets open safely."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ramanscout.errors import InputError
+from ramanscout.formats.limits import MAX_TABLE_BYTES, check_file_size
+from ramanscout.formats.outputs import StrPath, atomic_write
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?(e[+-]?\d+)?")
+
+
+def write_csv(path: StrPath, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
+    """Write UTF-8 CSV in which no text can run as a formula. None becomes an empty cell."""
+    path = Path(path)
+    with (
+        atomic_write(path, protect=not _is_earlier_result(path, header)) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as file,
+    ):
+        file.writelines(csv_lines(header, rows))
+
+
+def csv_lines(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    for source in ([header], rows):
+        for row in source:
+            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+
+
+def as_text(cell: str) -> str:
+    """Put an apostrophe before what a spreadsheet would take for a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def from_text(cell: str) -> str:
+    """Undo ``as_text``, and trim."""
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def plain_name(name: str) -> str:
+    """A column name without its case, spaces, punctuation and bracketed unit."""
+    return re.sub(r"[(\[].*|[^a-z0-9]", "", name.lower())
+
+
+def read_records(
+    path: Path, names: Mapping[str, str], layouts: Sequence[Sequence[str]]
+) -> list[tuple[int, dict[str, str]]]:
+    """Line number and cells by field for each row under the header.
+
+    ``names`` maps plain column names to fields. The header is the first line that holds all
+    fields of one of ``layouts``; it settles the separator, and titles above it are passed over.
+    """
+    check_file_size(path, MAX_TABLE_BYTES)
+    lines = path.read_text(encoding="utf-8-sig").split("\n")
+    start, separator, fields = _find_header(lines, names, layouts)
+    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+    records = []
+    for row in reader:
+        number, cells = start + 1 + reader.line_num, [from_text(cell) for cell in row]
+        repeated_header = [names.get(plain_name(cell)) for cell in cells] == fields
+        if not any(cells) or cells[0].startswith("#") or repeated_header:
+            continue
+        if any(cells[len(fields) :]):
+            raise InputError(f"line {number} has more cells than the header. Quote its text.")
+        cells += [""] * len(fields)
+        records.append((number, {f: cell for f, cell in zip(fields, cells, strict=False) if f}))
+    return records
+
+
+def _find_header(
+    lines: list[str], names: Mapping[str, str], layouts: Sequence[Sequence[str]]
+) -> tuple[int, str, list[str | None]]:
+    for start, line in enumerate(lines[:100]):
+        for separator in ",;\t| ":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            fields = [names.get(plain_name(cell)) for cell in cells]
+            if any(set(layout) <= set(fields) for layout in layouts):
+                if twice := [field for field in fields if field and fields.count(field) > 1]:
+                    raise InputError(f"two of its columns give the {twice[0]}. Keep one.")
+                return start, separator, fields
+    choices = "; or ".join(", ".join(layout) for layout in layouts)
+    raise InputError(f"it has no header that names the columns. Start it with: {choices}.")
+
+
+def _is_earlier_result(path: Path, header: Sequence[Any]) -> bool:
+    """A table under the same named columns may be replaced, though it is all numbers."""
+    if not path.is_file() or not all(isinstance(name, str) for name in header):
+        return False
+    first_line = next(csv_lines(header, ())).encode()
+    with path.open("rb") as file:
+        return file.read(len(first_line)) == first_line
