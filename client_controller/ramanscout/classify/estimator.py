@@ -1,0 +1,147 @@
+"""What the two scikit-learn estimators share."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ramanscout.classify.discriminant import Doubles
+from ramanscout.classify.fitting import Examples, fit_model, prepare
+from ramanscout.classify.heads import Head
+from ramanscout.classify.model import Assessment, Model, Reader
+from ramanscout.errors import InputError
+from ramanscout.spectra.dataset import AxisUnit
+from ramanscout.spectra.preprocessing import Preprocessing
+
+
+class SpectralClassifier(ClassifierMixin, BaseEstimator):
+    """Fits on raw spectra and keeps the result in ``model_``.
+
+    Both estimators take these parameters.
+
+    axis, exposure_s
+        Of the training spectra. ``predict`` assumes the same unless it is given others.
+    class_names
+        One for each class, in the order of the sorted labels.
+    preprocessing
+        By default ``Preprocessing()``.
+    detect_unknown
+        Whether to answer unknown for what resembles no class and no mixture of classes.
+    unmix
+        Whether to label by the largest share of the beam, where the classes prove to unmix.
+    """
+
+    kind: ClassVar[str]
+    axis: ArrayLike | None
+    axis_unit: AxisUnit
+    exposure_s: ArrayLike | None
+    class_names: Sequence[str] | None
+    preprocessing: Preprocessing | None
+    detect_unknown: bool
+    unmix: bool
+
+    def head(self) -> tuple[Head, int]:
+        """What is fitted to the principal component scores, and how many of them it is given."""
+        raise NotImplementedError
+
+    def prepare(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        axis: ArrayLike | None = None,
+        exposure_s: ArrayLike | None = None,
+        saturation: float | None = None,
+    ) -> Examples:
+        """Check and preprocess a training set, as the first step of ``fit``."""
+        return prepare(
+            X, y, self.preprocessing or Preprocessing(), groups=groups, saturation=saturation,
+            axis=self.axis if axis is None else axis,
+            exposure_s=self.exposure_s if exposure_s is None else exposure_s,
+        )  # fmt: skip
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        axis: ArrayLike | None = None,
+        exposure_s: ArrayLike | None = None,
+        saturation: float | None = None,
+    ) -> Self:
+        """Train on raw spectra, one per row. Unusable ones and those labelled -1 are left out.
+
+        With ``groups`` (patients, batches), tuning and the limit for unknown hold out whole ones.
+        """
+        examples = self.prepare(
+            X, y, groups, axis=axis, exposure_s=exposure_s, saturation=saturation
+        )
+        self.model_: Model = fit_model(
+            self.kind,
+            examples,
+            *self.head(),
+            preprocessing=self.preprocessing or Preprocessing(),
+            axis_unit="pixel" if axis is None and self.axis is None else self.axis_unit,
+            class_names=self.class_names,
+            detect_unknown=self.detect_unknown,
+            unmix=self.unmix,
+        )
+        self.classes_, self.n_features_in_ = self.model_.classes, len(self.model_.axis)
+        return self
+
+    def predict(
+        self, X: ArrayLike, axis: ArrayLike | None = None, exposure_s: ArrayLike | None = None
+    ) -> NDArray[Any]:
+        """Labels as given to ``fit``. Unknown and unusable spectra get -1, or "unknown"."""
+        return self._fitted().predict(X, self._axis(axis), exposure_s)
+
+    def assess(
+        self, X: ArrayLike, axis: ArrayLike | None = None, exposure_s: ArrayLike | None = None
+    ) -> Assessment:
+        """Class indices with their confidence, shares, intensity and quality flags."""
+        return self._fitted().assess(X, self._axis(axis), exposure_s)
+
+    def predict_proba(
+        self, X: ArrayLike, axis: ArrayLike | None = None, exposure_s: ArrayLike | None = None
+    ) -> Doubles:
+        """Probability of each of ``classes_``. Unknown and unusable spectra get equal ones."""
+        found, n_classes = self.assess(X, axis, exposure_s), len(self.classes_)
+        known = np.flatnonzero(found.labels >= 0)
+        labels, rows = found.labels[known], np.arange(len(known))
+        # The rivals divide what the label leaves, by their shares or by their odds against it.
+        if self.model_.gives_shares:
+            rivals = found.shares[known] + 1e-9
+        else:
+            odds = self.model_.discriminant.boundaries.odds(found.scores[known])[rows, labels]
+            rivals = np.exp(-np.clip(odds, -600, 600))
+        rivals[rows, labels] = 0
+        rivals /= rivals.sum(axis=1, keepdims=True)
+        lead = rivals.max(axis=1, initial=0)
+        confidence = np.maximum(found.confidence[known], lead / (1 + lead) + 1e-9)
+        probabilities = np.full((len(found.labels), n_classes), 1 / n_classes)
+        probabilities[known] = rivals * (1 - confidence[:, None])
+        probabilities[known, labels] = confidence
+        return probabilities
+
+    def reader(self, axis: ArrayLike | None = None, **options: Any) -> Reader:
+        """See ``Model.reader``."""
+        return self._fitted().reader(self._axis(axis), **options)
+
+    def _fitted(self) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def _axis(self, axis: ArrayLike | None) -> ArrayLike | None:
+        if axis is not None and self.model_.axis_unit == "pixel" != self.axis_unit:
+            raise InputError("This classifier was fitted without an axis. Pass axis= to fit too.")
+        return axis
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,216 @@
+"""A spectrum as a mixture of the classes: each one's share, and whether the mixture fits at all.
+
+This works on binned counts and not on preprocessed spectra. Counts are linear in the area that
+each class covers, and their noise is known; the rolling ball and normalisation spoil both.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from ramanscout.classify.discriminant import Doubles
+from ramanscout.classify.nnls import nnls, solve_among
+from ramanscout.spectra.noise import Floats
+
+_BRIGHTNESS_MISFIT = 25.0
+"""Chi-square at which a spectrum's brightness is taken to be unrelated to that of training."""
+
+
+class Unmixed(NamedTuple):
+    shares: Doubles
+    """[n, n_classes] of the beam's area."""
+    share_noise: Doubles
+    """Standard deviation of the largest share against the runner-up."""
+    misfits: Doubles
+    """[n, 2]: chi-square within the basis; and beyond it, the residual that noise cannot explain,
+    over what the variety of the classes would leave there."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    bin_edges: NDArray[np.int64]
+    bin_weights: Doubles
+    """Scale sums over bins so that each has about the noise of one average band."""
+    basis: Doubles
+    """[1 + n_dimensions, n_bins], orthonormal: the detector's offset, which is ignored, then
+    smooth backgrounds, the ways in which classes vary, and what else the class means need."""
+    means: Doubles
+    """[n_classes, n_dimensions] at the training exposure."""
+    variances: Doubles
+    """[n_classes, n_dimensions + 1] of each class about its mean, less noise; the last column
+    is for each dimension beyond the basis."""
+    brightness_variances: Doubles
+    """Relative variance of each class's brightness."""
+    noise_factor: float
+    """Variance in a bin over what white noise would give."""
+    limits: Doubles
+    """Of the two misfits, set on held-out spectra."""
+    gives_shares: bool
+    """Whether the classes proved to be pure and to unmix as well as they classify."""
+
+    def unmix(self, counts: Floats, noise: Floats, brightness: Doubles) -> Unmixed:
+        """``brightness`` scales counts to the training exposure."""
+        bins = bin_counts(counts, self.bin_edges, self.bin_weights)
+        return self.unmix_bins(bins, noise, brightness)
+
+    def unmix_bins(self, bins: Doubles, noise: Floats, brightness: Doubles) -> Unmixed:
+        return Unmixed(
+            *_unmix(
+                bins, noise, brightness, self.noise_factor,
+                self.basis, self.means, self.variances, self.brightness_variances,
+            )
+        )  # fmt: skip
+
+    def unknown(self, unmixed: Unmixed) -> NDArray[np.bool_]:
+        misfits = unmixed.misfits
+        return (misfits[:, 0] > self.limits[0]) | (misfits[:, 1] > self.limits[1])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def bin_counts(counts: Floats, edges: NDArray[np.int64], weights: Doubles) -> Doubles:
+    bins = np.empty((len(counts), len(weights)))
+    for row in range(len(counts)):
+        x, band = counts[row], np.uint64(0)
+        for index in range(len(weights)):
+            total = 0.0
+            while band < np.uint64(edges[index + 1]):
+                total += x[band]
+                band += np.uint64(1)
+            bins[row, index] = total * weights[index]
+    return bins
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _unmix(
+    bins: Doubles,
+    noise: Floats,
+    brightness: Doubles,
+    noise_factor: float,
+    basis: Doubles,
+    means: Doubles,
+    variances: Doubles,
+    brightness_variances: Doubles,
+) -> tuple[Doubles, Doubles, Doubles]:
+    n, n_classes = len(bins), len(means)
+    shares, share_noise, misfits = np.empty((n, n_classes)), np.empty(n), np.empty((n, 2))
+    n_beyond = max(basis.shape[1] - len(basis), 1)
+    # Noise explains this much beyond the basis, allowing for chance and for its own estimate.
+    noise_margin = 1.15 + 4.5 * math.sqrt(2 / n_beyond)
+    for row in range(n):
+        point, beyond = _coordinates(bins[row], basis, brightness[row])
+        noise_variance = noise_factor * (noise[row] * brightness[row]) ** 2 + 1e-60
+        # The spread to expect depends on the amounts, so start as if from any class alike.
+        amounts = _equal_amounts(point, means)
+        for _ in range(2):
+            spread = _spread(amounts, variances, noise_variance)
+            gram, target = _normal_equations(point, means, spread)
+            amounts = nnls(gram, target)
+        misfits[row, 0] = _chi_square(point, means, amounts, spread)
+        excess = beyond / n_beyond - noise_margin * noise_variance
+        misfits[row, 1] = excess / (spread[-1] - noise_variance + 0.01 * noise_variance)
+        share_noise[row] = _area_shares(gram, target, amounts, brightness_variances, shares[row])
+    return shares, share_noise, misfits
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, float]:
+    """A spectrum in the basis, without the offset, and the squared length that lies beyond it."""
+    point, beyond = np.empty(len(basis)), 0.0
+    for i in range(len(bins)):
+        beyond += bins[i] * bins[i]
+    for dim in range(len(basis)):
+        direction, total = basis[dim], 0.0
+        for i in range(len(bins)):
+            total += direction[i] * bins[i]
+        point[dim] = total * scale
+        beyond -= total * total
+    return point[1:], beyond * scale * scale
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _equal_amounts(point: Doubles, means: Doubles) -> Doubles:
+    own, typical = 0.0, 1e-300
+    for dim in range(len(point)):
+        own += point[dim] ** 2
+        for label in range(len(means)):
+            typical += means[label, dim] ** 2
+    return np.full(len(means), math.sqrt(own / typical))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _spread(amounts: Doubles, variances: Doubles, noise_variance: float) -> Doubles:
+    spread = np.full(variances.shape[1], noise_variance)
+    for label in range(len(amounts)):
+        for dim in range(len(spread)):
+            spread[dim] += amounts[label] ** 2 * variances[label, dim]
+    return spread
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _normal_equations(point: Doubles, means: Doubles, spread: Doubles) -> tuple[Doubles, Doubles]:
+    n_classes, n_dims = means.shape
+    gram, target, weighted = np.empty((n_classes, n_classes)), np.empty(n_classes), np.empty(n_dims)
+    for first in range(n_classes):
+        total = 0.0
+        for dim in range(n_dims):
+            weighted[dim] = means[first, dim] / spread[dim]
+            total += weighted[dim] * point[dim]
+        target[first] = total
+        for second in range(first + 1):
+            total = 0.0
+            for dim in range(n_dims):
+                total += weighted[dim] * means[second, dim]
+            gram[first, second] = gram[second, first] = total
+    return gram, target
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _chi_square(point: Doubles, means: Doubles, amounts: Doubles, spread: Doubles) -> float:
+    total = 0.0
+    for dim in range(len(point)):
+        residual = point[dim]
+        for label in range(len(amounts)):
+            residual -= amounts[label] * means[label, dim]
+        total += residual**2 / spread[dim]
+    return total
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _area_shares(
+    gram: Doubles, target: Doubles, amounts: Doubles, brightness_variances: Doubles, shares: Doubles
+) -> float:
+    """Fill in the shares and return their noise.
+
+    The areas add up to one, as nearly as brightness is steady. That pins down the share of a
+    dim class, of which the spectrum itself shows little.
+    """
+    n_classes, slack, total = len(amounts), 1e-4, 0.0
+    for label in range(n_classes):
+        slack += min(amounts[label], 1.0) ** 2 * brightness_variances[label]
+    tied = nnls(gram + 1 / slack, target + 1 / slack)
+    misfit = (tied.sum() - 1) ** 2 / slack
+    for i in range(n_classes):
+        for j in range(n_classes):
+            misfit += (tied[i] - amounts[i]) * gram[i, j] * (tied[j] - amounts[j])
+    if misfit < _BRIGHTNESS_MISFIT:
+        amounts, gram = tied, gram + 1 / slack
+    total = amounts.sum()
+    first, second = 0, 1
+    for label in range(n_classes):
+        shares[label] = amounts[label] / total if total > 0 else 1 / n_classes
+        if shares[label] > shares[first]:
+            first, second = label, first
+        elif label != first and (label == 1 or shares[label] > shares[second]):
+            second = label
+    # The lead of the first class over the second, as a function of the amounts, has this slope.
+    slope = np.full(n_classes, shares[second] - shares[first])
+    slope[first] += 1
+    slope[second] -= 1
+    response, variance = solve_among(gram, slope, np.ones(n_classes, np.bool_)), 0.0
+    for label in range(n_classes):
+        variance += slope[label] * response[label]
+    return min(math.sqrt(max(variance, 0.0)) / (2 * total), 0.5) if total > 0 else 0.5

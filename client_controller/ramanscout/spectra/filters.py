@@ -1,0 +1,120 @@
+"""Compiled smoothing, baseline and normalisation kernels. Rows are spectra."""
+
+import numba
+import numpy as np
+
+from ramanscout.spectra.noise import Floats
+
+_FAR = np.float32(1e30)
+
+
+def savitzky_golay_weights(window: int, order: int) -> Floats:
+    """Row ``i`` evaluates, at position ``i`` of a window, the polynomial fitted to that window."""
+    basis = np.linalg.qr(np.vander(np.linspace(-1, 1, window), order + 1))[0]
+    return (basis @ basis.T).astype(np.float32)
+
+
+def ball_sag(radius: int) -> Floats:
+    """How far a ball of height 1 lies below its top, 0 to ``radius`` bands from its centre."""
+    return (1 - np.sqrt(1 - (np.arange(radius + 1) / radius) ** 2)).astype(np.float32)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def savitzky_golay(spectra: Floats, weights: Floats) -> Floats:
+    """As ``scipy.signal.savgol_filter`` in its default mode. The window must fit the spectra."""
+    n_bands, window = spectra.shape[1], len(weights)
+    half = window // 2
+    smoothed = np.zeros_like(spectra)
+    for row in range(len(spectra)):
+        x, out = spectra[row], smoothed[row]
+        middle = out[half : n_bands - half]
+        for tap in range(window):
+            weight, shifted = weights[half, tap], x[tap:]
+            for i in range(len(middle)):
+                middle[i] += weight * shifted[i]
+            for i in range(half):
+                out[i] += weights[i, tap] * x[tap]
+                out[n_bands - half + i] += weights[half + 1 + i, tap] * x[n_bands - window + tap]
+    return smoothed
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
+    """The surface that a ball sweeps as it rolls beneath each spectrum: a grey opening.
+
+    The ball is ``height`` standard deviations of the spectrum tall, so that the baseline scales
+    with the exposure.
+    """
+    n_bands, radius = spectra.shape[1], len(sag) - 1
+    baselines = np.empty_like(spectra)
+    padded = np.full(n_bands + 2 * radius, _FAR, np.float32)
+    inner = padded[radius : radius + n_bands]
+    for row in range(len(spectra)):
+        x, out = spectra[row], baselines[row]
+        scale = np.float32(height * _deviation(x))
+        for i in range(n_bands):
+            inner[i] = x[i]
+        _erode(padded, sag, scale, out)
+        for i in range(n_bands):
+            inner[i] = -out[i]
+        _erode(padded, sag, scale, out)
+        for i in range(n_bands):
+            out[i] = -out[i]
+    return baselines
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _deviation(x: Floats) -> float:
+    total, squares = np.float32(0), np.float32(0)
+    for i in range(len(x)):
+        total += x[i]
+    mean = total / np.float32(len(x))
+    for i in range(len(x)):
+        squares += (x[i] - mean) * (x[i] - mean)
+    return np.sqrt(squares / len(x))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _erode(padded: Floats, sag: Floats, scale: float, out: Floats) -> None:
+    """Two offsets on each side per sweep, which spares loads and stores of ``out``."""
+    radius = len(sag) - 1
+    centre = padded[radius:]
+    for i in range(len(out)):
+        out[i] = centre[i]
+    for near in range(1, radius + 1, 2):
+        far = min(near + 1, radius)
+        a, b, near_sag = padded[radius - near :], padded[radius + near :], scale * sag[near]
+        c, d, far_sag = padded[radius - far :], padded[radius + far :], scale * sag[far]
+        for i in range(len(out)):
+            first = (a[i] if a[i] < b[i] else b[i]) + near_sag
+            second = (c[i] if c[i] < d[i] else d[i]) + far_sag
+            lowest = first if first < second else second
+            out[i] = lowest if lowest < out[i] else out[i]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def subtract_and_normalise(
+    spectra: Floats, baselines: Floats, lift: Floats, noise: Floats, power: int
+) -> tuple[Floats, Floats]:
+    """Subtract ``baselines + lift`` in place, then divide by the area (power 1) or length (2).
+
+    Returns the areas and the divisors. An area counts as at least a quarter of the noise per
+    band and of the absolute area, lest an empty pixel be blown up into pure noise.
+    """
+    n_spectra, n_bands = spectra.shape
+    areas, divisors = np.empty(n_spectra, np.float32), np.ones(n_spectra, np.float32)
+    for row in range(n_spectra):
+        x, baseline, level = spectra[row], baselines[row], lift[row]
+        area, absolute, squares = np.float32(0), np.float32(0), np.float32(0)
+        for i in range(n_bands):
+            x[i] -= baseline[i] + level
+            area += x[i]
+            absolute += abs(x[i])
+            squares += x[i] * x[i]
+        areas[row] = max(area, absolute / 4, noise[row] * n_bands / 4, 1e-30)
+        if power:
+            divisors[row] = areas[row] if power == 1 else max(np.sqrt(squares), 1e-30)
+            factor = np.float32(1) / divisors[row]
+            for i in range(n_bands):
+                x[i] *= factor
+    return areas, divisors

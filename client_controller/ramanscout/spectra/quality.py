@@ -1,0 +1,92 @@
+"""Which spectra can be used, and why the others cannot."""
+
+import enum
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ramanscout.errors import InputError
+from ramanscout.spectra.noise import Floats
+
+MAX_BANDS = 100_000
+
+
+class Flag(enum.IntFlag):
+    """What was found in a spectrum. A cosmic ray is mended; the others make it unusable."""
+
+    SATURATED = 1
+    EMPTY = 2
+    NON_FINITE = 4
+    COSMIC_RAY = 8
+
+
+UNUSABLE = int(Flag.SATURATED | Flag.EMPTY | Flag.NON_FINITE)
+_SATURATED, _EMPTY, _NON_FINITE = int(Flag.SATURATED), int(Flag.EMPTY), int(Flag.NON_FINITE)
+
+
+def as_numbers(spectra: ArrayLike) -> NDArray[np.number]:
+    """Spectra as a real array whose last axis is the bands, without copying."""
+    try:
+        array = np.asarray(spectra)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Spectra must be a dense array of numbers: {error}") from None
+    if array.dtype.kind not in "iufb" or array.ndim == 0:
+        raise InputError(f"Spectra must be an array of real numbers, not of {array.dtype}.")
+    if not 0 < array.shape[-1] <= MAX_BANDS:
+        raise InputError(
+            f"Spectra need 1 to {MAX_BANDS} bands along their last axis; the shape is {array.shape}."
+        )
+    return array
+
+
+def usable(flags: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return flags & UNUSABLE == 0
+
+
+def count_flags(flags: NDArray[np.integer]) -> dict[str, int]:
+    """How many spectra carry each flag, by its lower-case name."""
+    return {
+        name.lower(): int(np.count_nonzero(flags & int(flag)))
+        for name, flag in Flag.__members__.items()
+    }
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
+def blank_non_finite(spectra: Floats) -> NDArray[np.uint8]:
+    """Flag spectra with NaN or infinity and zero them, so that later kernels need not care."""
+    flags = np.zeros(len(spectra), np.uint8)
+    for row in range(len(spectra)):
+        x = spectra[row]
+        energy = np.float32(0)
+        for i in range(len(x)):
+            energy += x[i] * x[i]
+        if not np.isfinite(energy):
+            flags[row] = _NON_FINITE
+            x[:] = 0
+    return flags
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def flag_levels(spectra: Floats, saturation: float, flags: NDArray[np.uint8]) -> None:
+    """Add the flags of constant and of clipped spectra.
+
+    Pass an infinite ``saturation`` as the largest float32. Clipping also shows without it: as
+    the top of a 16-bit converter, or as a plateau at counts so high that noise would break it.
+    """
+    for row in range(len(spectra)):
+        x = spectra[row]
+        top, n_top, n_other = x[0], np.int32(0), np.int32(0)
+        for i in range(len(x)):
+            top = x[i] if x[i] > top else top
+        for i in range(len(x)):
+            n_top += np.int32(x[i] == top)
+        n_other = len(x) - n_top
+        if flags[row] & _NON_FINITE:
+            continue
+        if top >= saturation or top == 65535 or (n_top >= 4 and top >= 4000):
+            flags[row] |= _SATURATED
+        elif n_other == 0 and len(x) > 1:
+            flags[row] |= _EMPTY
