@@ -79,6 +79,33 @@ class FileRows(LazyRows):
         return rows.astype(self.dtype.newbyteorder("="), copy=False)
 
 
+@dataclass(eq=False)
+class ScatteredRows(LazyRows):
+    """Rows that each have their own place in a file."""
+
+    path: Path
+    offsets: NDArray[np.int64]
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+
+    def read_runs(self, starts: list[int], stops: list[int]) -> NDArray[Any]:
+        offsets = np.concatenate([self.offsets[a:b] for a, b in zip(starts, stops, strict=True)])
+        rows = np.empty((len(offsets), self.shape[1]), self.dtype)
+        with self.path.open("rb", buffering=0) as file:
+            for row, offset in zip(rows, offsets.tolist(), strict=True):
+                file.seek(offset)
+                if file.readinto(row.data) < row.nbytes:
+                    raise InputError(f"{self.path} shrank while it was open. Read it again.")
+        return rows
+
+
+def scattered_rows(path: Path, offsets: NDArray[np.int64], n_bands: int, dtype: DTypeLike) -> Block:
+    """Little-endian spectra at ``offsets``, which the caller has checked against the file."""
+    check_limit(n_bands, MAX_BANDS, "bands")
+    rows = ScatteredRows(path.resolve(), offsets, (len(offsets), n_bands), np.dtype(dtype))
+    return rows if len(offsets) * n_bands * rows.dtype.itemsize > EAGER_BYTES else rows[:]
+
+
 def file_rows(
     path: Path, offset: int, shape: tuple[int, int], dtype: DTypeLike, stride: int | None = None
 ) -> Block:

@@ -1,9 +1,11 @@
 """Place spectra on a grid. Columns follow rising stage x, and rows rising stage y."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from ramanscout.formats.limits import MAX_PIXELS, check_limit
 from ramanscout.spectra.dataset import Spectra
@@ -46,6 +48,39 @@ def grid_by_position(data: Spectra) -> Spectra:
             size = (down[1] or across[1], across[1] or down[1])
             return replace(data, shape=(rows, cols), pixels=pixels, pixel_size_um=size)
     return _along_line(data, xy)
+
+
+def overview_on_grid(data: Spectra, zoom: int = 1) -> NDArray[np.uint8] | None:
+    """The white-light image cut, turned and scaled to cover the map's pixels exactly.
+
+    It has ``zoom`` pixels to each of the map's, and is white where the camera did not look.
+    None if the file does not say where the image lies.
+    """
+    overview, xy = data.overview, data.positions_um
+    if not overview or not overview.extent_um or not data.shape or xy is None:
+        return None
+    assert data.pixels is not None
+    design = np.column_stack([data.pixels[:, ::-1] + 0.5, np.ones(len(data))])
+    to_stage = np.linalg.lstsq(design, xy[:, :2])[0].T
+    for flat in np.flatnonzero(np.ptp(design[:, :2], axis=0) == 0):
+        # A single line says nothing of the other direction: take it as square to the line.
+        centre = to_stage[:, 2] + to_stage[:, flat] * design[0, flat]
+        to_stage[:, flat] = to_stage[::-1, 1 - flat] * ((-1, 1) if flat else (1, -1))
+        to_stage[:, 2] = centre - to_stage[:, flat] * design[0, flat]
+    left, right, top, bottom = overview.extent_um
+    image = Image.fromarray(overview.image)
+    to_stage[:, 2] -= (left, top)
+    to_stage[:, :2] /= zoom
+    to_image = to_stage * [[image.width / (right - left)], [image.height / (bottom - top)]]
+    size = (data.shape[1] * zoom, data.shape[0] * zoom)
+    return warp(image, size, to_image)
+
+
+def warp(image: Image.Image, size: tuple[int, int], affine: NDArray[Any]) -> NDArray[np.uint8]:
+    """``affine`` [2, 3] takes x, y in the result to x, y in ``image``."""
+    method, smooth = Image.Transform.AFFINE, Image.Resampling.BILINEAR
+    terms = affine.ravel().tolist()
+    return np.array(image.transform(size, method, terms, smooth, fillcolor="white"))
 
 
 def _along_line(data: Spectra, xy: NDArray[np.float64]) -> Spectra:

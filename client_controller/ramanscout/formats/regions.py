@@ -19,7 +19,7 @@ from ramanscout.formats.images import read_image
 from ramanscout.formats.limits import MAX_CLASSES, MAX_TABLE_BYTES, check_file_size, check_limit
 from ramanscout.formats.outlines import Outline, geojson_outlines, listed_outlines
 from ramanscout.formats.outputs import StrPath, atomic_write, check_format
-from ramanscout.formats.tables import read_records
+from ramanscout.formats.tables import number_names, read_records
 
 UNLABELLED = -1
 LABELS_FORMAT, LABELS_VERSION = "ramanscout-labels", 1
@@ -141,7 +141,7 @@ def _from_mask(path: Path, shape: tuple[int, ...], is_array: bool) -> _Painted:
 def _from_table(path: Path, shape: tuple[int, ...], pixels: NDArray[np.int64] | None) -> _Painted:
     records = read_records(path, _COLUMNS, [("row", "col", "class"), ("index", "class")])
     records = [(line, cells) for line, cells in records if cells["class"]]
-    indices, names = _number_classes([cells["class"] for _, cells in records])
+    indices, names = _classes([cells["class"] for _, cells in records])
     labels = np.full(shape, UNLABELLED)
     for (line, cells), label in zip(records, indices, strict=True):
         place = _place(cells, shape, pixels, line)
@@ -172,23 +172,17 @@ def _place(
     return tuple(map(int, np.unravel_index(whole("index", math.prod(shape)), shape)))
 
 
-def _number_classes(written: list[str]) -> tuple[list[int], tuple[str, ...]]:
-    """Classes in order of first mention, or of value if numbers. Case and spacing don't count."""
-    keys = [" ".join(name.casefold().split()) for name in written]
-    spelling: dict[str, str] = {}
-    for key, name in zip(keys, written, strict=True):
-        spelling.setdefault(key, name)
-    if not spelling:
+def _classes(written: list[str]) -> _Painted:
+    indices, names = number_names(written)
+    if not names:
         raise InputError("it labels nothing. Give at least one pixel or shape a class.")
-    check_limit(len(spelling), MAX_CLASSES, "classes")
-    order = sorted(spelling, key=int) if all(map(str.isdecimal, spelling)) else list(spelling)
-    index = {key: label for label, key in enumerate(order)}
-    return [index[key] for key in keys], tuple(spelling[key] for key in order)
+    check_limit(len(names), MAX_CLASSES, "classes")
+    return indices, names
 
 
 def _from_outlines(outlines: list[Outline], shape: tuple[int, ...]) -> Regions:
     """Where shapes nest or overlap, the smaller wins: it is the more deliberate mark."""
-    indices, names = _number_classes([outline.class_name for outline in outlines])
+    indices, names = _classes([outline.class_name for outline in outlines])
     covered = [outline.pixels(shape) for outline in outlines]
     labels, region_ids = np.full(shape, UNLABELLED), np.full(shape, UNLABELLED)
     for region in sorted(range(len(outlines)), key=lambda region: -len(covered[region][0])):

@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ramanscout.errors import InputError
 from ramanscout.formats.limits import MAX_TABLE_BYTES, check_file_size
 from ramanscout.formats.outputs import StrPath, atomic_write
@@ -50,6 +53,23 @@ def from_text(cell: str) -> str:
 def plain_name(name: str) -> str:
     """A column name without its case, spaces, punctuation and bracketed unit."""
     return re.sub(r"[(\[].*|[^a-z0-9]", "", name.lower())
+
+
+def number_names(written: Sequence[str]) -> tuple[NDArray[np.int64], tuple[str, ...]]:
+    """Number names by first mention, or by value if all are numbers. A blank is -1.
+
+    Case and spacing do not tell names apart; the first spelling stands.
+    """
+    keys = [" ".join(name.casefold().split()) for name in written]
+    spelling: dict[str, str] = {}
+    for key, name in zip(keys, written, strict=True):
+        spelling.setdefault(key, name)
+    order = [key for key in spelling if key not in ("", "-1")]
+    if all(map(str.isdecimal, order)):
+        order.sort(key=int)
+    index = {key: number for number, key in enumerate(order)}
+    numbers = np.array([index.get(key, -1) for key in keys], np.int64)
+    return numbers, tuple(spelling[key] for key in order)
 
 
 def read_records(
