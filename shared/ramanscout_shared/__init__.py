@@ -1,1 +1,3 @@
-"""What both PCs need. Runs on Python 3.8 and later."""
+"""What both PCs need: generated stubs, conversions and logging. Runs on Python 3.8 and later."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,87 @@
+"""Makes sure that the beam does not stay on the specimen, whatever becomes of the scan.
+
+What goes wrong                      Who shuts the shutter and parks
+an error, Ctrl-C, a normal end       ``close``
+the scan stops asking for points     a thread here, after ``IDLE_S``
+the process is killed or frozen      the watchdog process
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from ramanscout.errors import InstrumentError
+from ramanscout.instruments.beam import Beam
+from ramanscout.instruments.galvos import Position
+from ramanscout.instruments.settings import RigSettings
+from ramanscout.instruments.watchdog import Watchdog
+
+IDLE_S = 5.0
+_TICK_S = 0.2
+_STEP_S = 30.0
+"""More than any step of the mirrors or the shutter may take, its settling included."""
+
+
+class GuardedBeam:
+    def __init__(self, settings: RigSettings, lease: str, on_notice: Callable[[str], None]) -> None:
+        self._on_notice = on_notice
+        self._idle_s = min(IDLE_S, settings.galvos.watchdog_s)
+        self._lock = threading.RLock()
+        self._used_at = self._stuck_at = time.monotonic()
+        self._allowance_s = _STEP_S
+        self._closed = threading.Event()
+        with ExitStack() as stack:
+            self._watchdog = Watchdog(settings.model_dump(mode="json"), lease)
+            stack.callback(self._watchdog.close)
+            self._beam = Beam(settings, self._on_step)
+            stack.callback(self._beam.close)
+            keeper = threading.Thread(target=self._keep, name="beam keeper", daemon=True)
+            keeper.start()
+            stack.callback(keeper.join)
+            stack.callback(self._closed.set)
+            stack.callback(self.rest)
+            self._clean_up = stack.pop_all()
+
+    @contextmanager
+    def use(self, expected_s: float = 0.0) -> Iterator[Beam]:
+        """Have the beam for a job whose longest wait between moves is ``expected_s``."""
+        with self._lock:
+            self._allowance_s = expected_s + _STEP_S
+            self._stuck_at = time.monotonic() + self._allowance_s
+            self._watchdog.arm(True)
+            try:
+                yield self._beam
+            finally:
+                self._used_at = time.monotonic()
+                self._watchdog.arm(not self._beam.at_rest)
+
+    def rest(self) -> None:
+        with self.use() as beam:
+            beam.rest()
+
+    def close(self) -> None:
+        self._clean_up.close()
+
+    def _on_step(self, volts: Position) -> None:
+        self._watchdog.record(volts)
+        self._watchdog.beat()
+        self._stuck_at = time.monotonic() + self._allowance_s
+
+    def _keep(self) -> None:
+        while not self._closed.wait(_TICK_S):
+            if self._lock.acquire(blocking=False):
+                try:
+                    self._watchdog.beat()
+                    self._rest_if_idle()
+                finally:
+                    self._lock.release()
+            elif time.monotonic() < self._stuck_at:
+                self._watchdog.beat()
+
+    def _rest_if_idle(self) -> None:
+        if not self._beam.at_rest and time.monotonic() - self._used_at > self._idle_s:
+            try:
+                self.rest()
+            except InstrumentError as error:
+                self._on_notice(str(error))
