@@ -6,10 +6,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.noise import Floats
 from ramanscout.spectra.preprocessing import Processed
-
-Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ramanscout.classify.discriminant import Doubles
 from ramanscout.classify.fitting import Examples, fit_model, prepare
 from ramanscout.classify.heads import Head
 from ramanscout.classify.model import Assessment, Model, Reader
 from ramanscout.errors import InputError
+from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.preprocessing import Preprocessing
 

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ramanscout.classify.discriminant import Discriminant, Doubles
+from ramanscout.classify.discriminant import Discriminant
 from ramanscout.classify.folds import Ints, at_most_per_class, tuning_folds
 from ramanscout.classify.heads import Folds, Head, PcaLdaHead, held_out_labels
-from ramanscout.classify.lda import Lda, Moments, principal_axes
+from ramanscout.classify.lda import Lda, Moments
 from ramanscout.classify.mixture_fit import fit_mixture
 from ramanscout.classify.model import UNKNOWN_NAME, Model, as_exposures
 from ramanscout.errors import InputError
 from ramanscout.labels import UNKNOWN
 from ramanscout.spectra.axes import Axis, as_axis
+from ramanscout.spectra.components import Doubles, principal_axes
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import as_numbers, usable

@@ -7,9 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.classify.discriminant import Boundaries, Doubles
+from ramanscout.classify.discriminant import Boundaries
 from ramanscout.classify.folds import Ints
-from ramanscout.classify.lda import Lda, Moments, leading_eigenvectors
+from ramanscout.classify.lda import Lda, Moments
+from ramanscout.spectra.components import Doubles, leading_eigenvectors
 
 Folds = list[NDArray[np.bool_]]
 

@@ -12,8 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.classify.discriminant import Doubles
 from ramanscout.classify.nnls import nnls, solve_among
+from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.noise import Floats
 
 _BRIGHTNESS_MISFIT = 25.0

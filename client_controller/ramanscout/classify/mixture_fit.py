@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
-from ramanscout.classify.discriminant import Doubles
 from ramanscout.classify.folds import Ints
-from ramanscout.classify.lda import leading_eigenvectors
 from ramanscout.classify.mixture import Mixture, Unmixed, bin_counts
+from ramanscout.spectra.components import Doubles, leading_eigenvectors
 from ramanscout.spectra.noise import MIN_BANDS, Floats, block_noise
 
 MAX_BINS = 224

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
-from ramanscout.classify.discriminant import Discriminant, Doubles
+from ramanscout.classify.discriminant import Discriminant
 from ramanscout.classify.mixture import Mixture
 from ramanscout.errors import InputError
 from ramanscout.labels import NO_DATA, UNKNOWN
@@ -21,6 +21,7 @@ from ramanscout.spectra.axes import (
     describe_axis,
     matching_bands,
 )
+from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.lone_rays import combine_frames
 from ramanscout.spectra.noise import Floats

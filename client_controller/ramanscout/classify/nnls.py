@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.classify.discriminant import Doubles
+from ramanscout.spectra.components import Doubles
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -1,7 +1,7 @@
 """Cosmic rays in one spectrum, told from real bands by their shape or by repeated frames.
 
 The spectrometer blurs every real band, so it has shoulders. A ray lands on the detector itself:
-on at least one side it rises from a level foot to most of its height within one band.
+it rises from a level foot to most of its height within one band, and is far rougher than noise.
 """
 
 import numba
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from ramanscout.spectra.noise import BLOCK, MIN_BANDS, Floats, block_noise
 
 MAX_WIDTH = 8
-_PAD = 2 * MAX_WIDTH - 1
+_PAD = MAX_WIDTH + 7
 _CLIFF_DEVIATIONS = 7.0
+_TALL_DEVIATIONS = 20.0
 _CLIFF_SHARE = 0.6
-_SHOULDER_SHARE = 0.2
+_SHOULDER_SHARE = 0.25
+_SHARPNESS = 14.0
+"""Least roughness over squared height. A flat top has 40, a real band 3 bands wide at most 4."""
 
 
 def remove_lone_rays(spectra: Floats, protected: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -57,9 +60,9 @@ def _remove(spectra: Floats, noise: Floats, protected: NDArray[np.bool_]) -> NDA
         _mirror(x, padded)
         for block in range(n_blocks):
             # A ray inflates its own block's figure, so take the median of three.
-            before, own = noise[row, max(block - 1, 0)], noise[row, block]
-            after = noise[row, min(block + 1, n_blocks - 1)]
-            deviation = max(min(before, own), min(max(before, own), after))
+            first = max(min(block - 1, n_blocks - 3), 0)
+            a, b = noise[row, first], noise[row, min(first + 1, n_blocks - 1)]
+            deviation = max(min(a, b), min(max(a, b), noise[row, min(first + 2, n_blocks - 1)]))
             start = _PAD + block * BLOCK
             stop = _PAD + n_bands if block == n_blocks - 1 else start + BLOCK
             least = np.float32(_CLIFF_DEVIATIONS * deviation)
@@ -97,47 +100,84 @@ def _has_step(x: Floats, least: float) -> bool:
 def _mend(x: Floats, edge: int, way: int, deviation: float, protected: NDArray[np.bool_]) -> bool:
     """If a ray starts at ``edge`` and runs in direction ``way``, draw a line across it."""
     foot = edge - way
-    shoulder = x[foot] - (x[foot - way] + x[foot - 2 * way]) / 2
-    if abs(shoulder) > x[edge] - x[foot]:
+    if abs(_shoulder(x, foot, -way)) > x[edge] - x[foot]:
         return False
-    width = _ray_width(x, foot, way, shoulder, deviation)
-    if width == 0:
+    for width in range(1, MAX_WIDTH + 1):
+        end = foot + (width + 1) * way
+        height = _ray_height(x, foot, end, way, deviation)
+        if height > 0:
+            break
+    else:
         return False
-    for step in range(1, width + 1):
-        band = foot + step * way - _PAD
-        if 0 <= band < len(protected) and protected[band]:
-            return False
-    end = foot + (width + 1) * way
-    for _ in range(3):  # charge leaks into a tail on the far side
-        fall = x[end] - x[end + way]
-        if fall > max(4 * deviation, 2.5 * abs(x[end + way] - x[end + 2 * way])):
-            end, width = end + way, width + 1
-    slope = (x[end] - x[foot]) / (width + 1)
-    for step in range(1, width + 1):
-        x[foot + step * way] = x[foot] + step * slope
+    low, high = min(foot, end), max(foot, end)
+    if protected[max(low + 1 - _PAD, 0) : max(high - _PAD, 0)].any():
+        return False
+    if height > _TALL_DEVIATIONS * deviation:
+        low, high = _past_tail(x, low, -1, deviation), _past_tail(x, high, 1, deviation)
+    for i in range(low + 1, high):
+        x[i] = x[low] + (x[high] - x[low]) * (i - low) / (high - low)
     return True
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _ray_width(x: Floats, foot: int, way: int, shoulder: float, deviation: float) -> int:
-    """The fewest bands after ``foot`` that have a ray's shape, or 0."""
-    for width in range(1, MAX_WIDTH + 1):
-        end = foot + (width + 1) * way
-        slope = (x[end] - x[foot]) / (width + 1)
-        cliff = x[foot + way] - x[foot] - slope
-        height, lowest = cliff, cliff
-        for step in range(2, width + 1):
-            excess = x[foot + step * way] - x[foot] - step * slope
-            height, lowest = max(height, excess), min(lowest, excess)
-        far_shoulder = x[end] - (x[end + way] + x[end + 2 * way]) / 2 + 1.5 * slope
-        if (
-            cliff > max(_CLIFF_DEVIATIONS * deviation, _CLIFF_SHARE * height)
-            and lowest > deviation
-            and abs(shoulder - 1.5 * slope) < _SHOULDER_SHARE * cliff
-            and abs(far_shoulder) < _SHOULDER_SHARE * height + deviation
-        ):
-            return width
-    return 0
+def _ray_height(x: Floats, foot: int, end: int, way: int, deviation: float) -> float:
+    """Height of what lies between two feet if it has a ray's shape, else 0."""
+    width = abs(end - foot) - 1
+    slope = (x[end] - x[foot]) / (width + 1)
+    cliff = x[foot + way] - x[foot] - slope
+    height, lowest = cliff, cliff
+    for step in range(2, width + 1):
+        excess = x[foot + step * way] - x[foot] - step * slope
+        height, lowest = max(height, excess), min(lowest, excess)
+    tall = cliff > _TALL_DEVIATIONS * deviation
+    far_share = _SHOULDER_SHARE * (2 if tall and width == 1 else 1)
+    near_share = (
+        far_share if width == 1 else min(far_share, 0.1 + 3 * deviation / max(cliff, 1e-30))
+    )
+    if (
+        cliff <= max(_CLIFF_DEVIATIONS * deviation, _CLIFF_SHARE * height)
+        or lowest < (deviation if width <= 3 or (tall and cliff == height) else 0.4 * height)
+        or abs(_shoulder(x, foot, -way) - 1.5 * slope) > near_share * cliff
+        or abs(_shoulder(x, end, way) + 1.5 * slope) > far_share * height
+    ):
+        return 0.0
+    # On or beside a real band, shot noise and fine structure exceed the block's noise.
+    relief = max(_relief(x, foot, -way), _relief(x, end, way)) + abs(x[end] - x[foot])
+    if height < max(relief, min(3 * (relief - 2 * deviation), _TALL_DEVIATIONS * deviation)):
+        return 0.0
+    roughness = _roughness(x, min(foot, end) - 1, max(foot, end) + 2)
+    return height if roughness > _SHARPNESS * height**2 + 70 * (width + 16) * deviation**2 else 0.0
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _shoulder(x: Floats, foot: int, outwards: int) -> float:
+    return x[foot] - (x[foot + outwards] + x[foot + 2 * outwards]) / 2
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _relief(x: Floats, foot: int, outwards: int) -> float:
+    """How much the spectrum itself changes over the next few bands."""
+    further = x[foot + 4 * outwards] + x[foot + 5 * outwards] + x[foot + 6 * outwards]
+    return abs((x[foot] + x[foot + outwards]) / 2 - further / 3)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _past_tail(x: Floats, foot: int, outwards: int, deviation: float) -> int:
+    """Charge leaks from a strong ray into the next bands, falling off quickly."""
+    for _ in range(3):
+        next_fall = abs(x[foot + outwards] - x[foot + 2 * outwards])
+        if x[foot] - x[foot + outwards] > max(4 * deviation, 2 * next_fall):
+            foot += outwards
+    return foot
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _roughness(x: Floats, start: int, stop: int) -> float:
+    """Sum of squared fourth differences. Noise adds 70 times its variance for each band."""
+    total = 0.0
+    for i in range(start, stop):
+        total += (x[i - 2] + x[i + 2] - 4 * (x[i - 1] + x[i + 1]) + 6 * x[i]) ** 2
+    return total
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -1,0 +1,97 @@
+"""Removing cosmic rays from arrays of spectra, by the best means that their shape allows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
+from ramanscout.spectra.map_rays import MIN_SPECTRA, SAMPLE_SIZE, RayFinder
+from ramanscout.spectra.noise import MIN_BANDS, Floats
+from ramanscout.spectra.quality import as_numbers
+
+_AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
+_CHUNK = 512
+
+
+def despike(spectra: ArrayLike) -> NDArray[np.floating]:
+    """Return a copy of [..., n_bands] in which cosmic rays are replaced and all else is as it was.
+
+    One spectrum is judged by shape alone. Many also inform one another, and in a
+    [rows, cols, n_bands] cube a feature that neighbouring pixels share is real.
+    """
+    array = as_numbers(spectra)
+    result = np.array(array, dtype=np.result_type(array, np.float32), order="C")
+    rows = result.reshape(-1, array.shape[-1])
+    if rows.shape[1] < MIN_BANDS or not len(rows):
+        return result
+    source = array.reshape(rows.shape)
+    pixels = np.argwhere(np.ones(array.shape[:2], bool)) if array.ndim == 3 else None
+    despiker = Despiker(lambda index: _finite_floats(source[index]), len(rows), pixels)
+    for start in range(0, len(rows), _CHUNK):
+        index = np.arange(start, min(start + _CHUNK, len(rows)))
+        before = _finite_floats(source[index])
+        after, chunk = despiker(before, index)[0], rows[start : start + _CHUNK]
+        np.copyto(chunk, after, where=(after != before) & np.isfinite(chunk))
+    return result
+
+
+class Despiker:
+    """Cleans any rows of a set that may be on disk, with the same result in any order."""
+
+    def __init__(
+        self,
+        load: Callable[[NDArray[np.intp]], Floats],
+        n_spectra: int,
+        pixels: NDArray[np.integer] | None,
+    ) -> None:
+        """``load`` gives finite spectra by row; a row of zeros stands for an unusable one."""
+        self._load = load
+        sample = load(spread_rows(n_spectra, SAMPLE_SIZE))
+        sample = sample[np.ptp(sample, axis=1) > 0]
+        enough = len(sample) >= MIN_SPECTRA and sample.shape[1] >= MIN_BANDS
+        self._finder = RayFinder.fit(sample) if enough else None
+        self._protected = self._finder.protected if self._finder else sharp_bands(sample)
+        self._keys: NDArray[np.int64] | None = None
+        if pixels is not None:
+            stride = np.array([int(pixels[:, 1].max()) + 2, 1])
+            self._keys, self._steps = pixels @ stride, _AROUND @ stride
+            self._order = np.argsort(pixels @ stride)
+
+    def __call__(self, spectra: Floats, rows: NDArray[np.intp]) -> tuple[Floats, NDArray[np.bool_]]:
+        """A cleaned copy of the spectra that ``load`` gave for ``rows``, and which had rays."""
+        if self._finder is None:
+            cleaned = spectra.copy()
+            return cleaned, remove_lone_rays(cleaned, self._protected)
+        around = None if self._keys is None else lambda struck: self._neighbours(rows[struck])
+        cleaned, struck = self._finder.clean(spectra, around)
+        flat = np.ptp(spectra, axis=1) == 0
+        cleaned[flat] = spectra[flat]
+        return cleaned, struck & ~flat
+
+    def _neighbours(self, rows: NDArray[np.intp]) -> Floats:
+        assert self._keys is not None
+        wanted = self._keys[rows, None] + self._steps
+        places = np.searchsorted(self._keys, wanted, sorter=self._order)
+        found = self._order[np.minimum(places, len(self._order) - 1)]
+        around = self._load(found.ravel()).reshape(*found.shape, -1)
+        around[(self._keys[found] != wanted) | ~around.any(axis=2)] = np.nan
+        return around
+
+
+def spread_rows(n_spectra: int, limit: int) -> NDArray[np.intp]:
+    """Up to ``limit`` rising rows, always the same. Random, since a stride could follow a column."""
+    rng = np.random.default_rng(0)
+    return np.sort(rng.choice(n_spectra, min(limit, n_spectra), replace=False))
+
+
+def _finite_floats(rows: NDArray[Any]) -> Floats:
+    """Bridge non-finite bands, so that the rest of such a spectrum is still cleaned."""
+    floats = np.array(rows, dtype=np.float32, order="C")
+    good = np.abs(floats) < 1e15
+    for row in np.flatnonzero(~good.all(axis=1)):
+        known = np.flatnonzero(good[row])
+        bands = np.arange(floats.shape[1])
+        floats[row] = np.interp(bands, known, floats[row, known]) if len(known) else 0
+    return floats

@@ -1,0 +1,187 @@
+"""Matched filters that find cosmic rays in the residual of a low-rank model, compiled.
+
+All values are in deviations of that residual.
+"""
+
+import numba
+import numpy as np
+
+from ramanscout.spectra.components import Doubles
+from ramanscout.spectra.lone_rays import MAX_WIDTH
+from ramanscout.spectra.noise import Floats
+
+MEMORY = 3
+"""Bands over which the residual may be correlated."""
+SIGNIFICANCE = 5.5
+LEAST_HEIGHT = 4.0
+MAX_RAYS = 12
+"""In one spectrum."""
+_REACH = 12
+_PAD = 2 * _REACH + MEMORY
+
+
+def _peak_shapes(widths: tuple[float, ...]) -> Doubles:
+    """Gaussian and Lorentzian peaks of these full widths, at half-band steps about the middle."""
+    offsets = np.arange(-_REACH, _REACH + 1)
+    squares = [(2 * (offsets - c) / w) ** 2 for w in widths for c in np.arange(-1.5, 2, 0.5)]
+    return np.array([2.0**-q for q in squares] + [1 / (1 + q) for q in squares])
+
+
+_BAND_SHAPES = _peak_shapes((3.0, 4.0, 6.0, 9.0, 14.0))
+_RAY_SHAPES = _peak_shapes((1.0, 1.7))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def find_rays(
+    spectra: Floats,
+    guesses: Floats,
+    basis: Floats,
+    whitening: Doubles,
+    shot_noise: Floats,
+    deviation: Floats,
+) -> Floats:
+    """What rays add to mean-centred spectra. ``guesses`` lack the most glaring ones."""
+    n_bands = spectra.shape[1]
+    rays = np.zeros_like(spectra)
+    residual, scale = np.zeros(n_bands + 2 * _PAD), np.ones(n_bands + 2 * _PAD)
+    for row in range(len(spectra)):
+        x, ray, best_guess = spectra[row], rays[row], guesses[row].copy()
+        for _ in range(5):  # a ray drags the fit towards itself, so fit again without it
+            fitted = _project(best_guess, basis)
+            inner, inner_scale = residual[_PAD:], scale[_PAD:]
+            for i in range(n_bands):
+                inner[i] = x[i] - fitted[i]
+                inner_scale[i] = np.sqrt(min(max(1 + shot_noise[i] * fitted[i], 1), 25))
+            scale[:_PAD], scale[-_PAD:] = 1, 1
+            scale *= _own_scale(residual, scale, whitening)
+            ray[:] = 0
+            if not _remove_all(residual, scale, whitening, deviation, ray):
+                break
+            for i in range(n_bands):
+                best_guess[i] = x[i] - ray[i]
+    return rays
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _project(x: Floats, basis: Floats) -> Floats:
+    fitted = np.zeros_like(x)
+    for dim in range(len(basis)):
+        direction, score = basis[dim], np.float32(0)
+        for i in range(len(x)):
+            score += x[i] * direction[i]
+        for i in range(len(x)):
+            fitted[i] += score * direction[i]
+    return fitted
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _own_scale(residual: Doubles, scale: Doubles, whitening: Doubles) -> float:
+    """How much noisier than usual this spectrum is. Never under 1: quiet pixels gain nothing."""
+    white = _filtered(residual / scale, whitening)[_PAD:-_PAD]
+    total = 0.0
+    for i in range(len(white)):
+        total += min(abs(white[i]), 8.0)
+    return max(1.0, 1.25 * total / len(white))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _filtered(x: Doubles, whitening: Doubles) -> Doubles:
+    out = np.zeros(len(x))
+    for lag in range(MEMORY + 1):
+        shifted = out[lag:]
+        for i in range(len(shifted)):
+            shifted[i] += whitening[lag] * x[i]
+    return out
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _remove_all(
+    residual: Doubles, scale: Doubles, whitening: Doubles, deviation: Floats, ray: Floats
+) -> bool:
+    """Take the most significant box in turn. Real bands are set aside and rays recorded."""
+    found = False
+    for _ in range(MAX_RAYS):
+        start, width, significance = _best_box(residual / scale, whitening)
+        if significance < SIGNIFICANCE:
+            break
+        middle = start + (width - 1) // 2
+        window = residual[middle - _REACH - MEMORY : middle + _REACH + MEMORY + 1]
+        box = np.zeros((1, 2 * _REACH + 1))
+        box[0, start - middle + _REACH : start - middle + _REACH + width] = 1
+        white = _filtered(window, whitening)
+        as_box, height = _best_fit(white, box, whitening)
+        as_ray = max(as_box, _best_fit(white, _RAY_SHAPES, whitening)[0])
+        if _best_fit(white, _BAND_SHAPES, whitening)[0] > as_ray + scale[middle] ** 2:
+            _set_aside(residual, start, start + width)
+        elif height < LEAST_HEIGHT:
+            residual[start : start + width] -= height
+        else:
+            _record(residual, scale[middle], start, start + width, deviation, ray)
+            found = True
+    return found
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _best_box(x: Doubles, whitening: Doubles) -> tuple[int, int, float]:
+    """Start, width and significance of the flat top that explains most."""
+    response = _filtered(_filtered(x, whitening)[::-1].copy(), whitening)[::-1].copy()
+    n_bands = len(x) - 2 * _PAD
+    sums, box, best = np.zeros(n_bands), np.zeros(MAX_WIDTH + MEMORY), (0, 0, 0.0)
+    for width in range(1, MAX_WIDTH + 1):
+        box[width - 1] = 1
+        length = np.sqrt((_filtered(box, whitening) ** 2).sum())
+        entering, top = response[_PAD + width - 1 :], 0.0
+        for i in range(n_bands - width + 1):
+            sums[i] += entering[i]
+            top = sums[i] if sums[i] > top else top
+        if top / length > max(best[2], SIGNIFICANCE):
+            best = (_PAD + int(np.argmax(sums[: n_bands - width + 1])), width, top / length)
+    return best
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _best_fit(white: Doubles, shapes: Doubles, whitening: Doubles) -> tuple[float, float]:
+    """The sum of squares that the best of the shapes explains, and its height."""
+    best = (0.0, 0.0)
+    for shape in shapes:
+        overlap, energy = 0.0, 0.0
+        for i in range(len(shape) + MEMORY):
+            value = 0.0
+            for lag in range(max(0, i - len(shape) + 1), min(i, MEMORY) + 1):
+                value += whitening[lag] * shape[i - lag]
+            overlap += value * white[i + MEMORY]
+            energy += value * value
+        if overlap > 0 and overlap**2 / energy > best[0]:
+            best = (overlap**2 / energy, overlap / energy)
+    return best
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _set_aside(residual: Doubles, start: int, stop: int) -> None:
+    """Blank a real band down to its feet, lest its flanks be taken for rays."""
+    while residual[start - 1] > 0:
+        start -= 1
+    while residual[stop] > 0:
+        stop += 1
+    residual[start:stop] = 0
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _record(
+    residual: Doubles, scale: float, start: int, stop: int, deviation: Floats, ray: Floats
+) -> None:
+    """Move a ray, with its tails, from the residual to ``ray``.
+
+    Its mean level is subtracted, which keeps the noise beneath an even ray. What then still
+    strays from the model's value is cut back towards it.
+    """
+    for _ in range(2 if residual[start:stop].max() > 3 * SIGNIFICANCE * scale else 0):
+        start -= residual[start - 1] > 4 * scale
+        stop += residual[stop] > 4 * scale
+    excess, flat = residual[start:stop], 1 / deviation[start - _PAD : stop - _PAD]
+    left = excess - flat * (excess * flat).sum() / (flat * flat).sum()
+    limit = 1.5 * scale if np.abs(left).max() < 3.5 * scale else 0.0
+    for i in range(len(excess)):
+        kept = min(max(left[i], -limit), limit)
+        ray[start - _PAD + i] += excess[i] - kept
+        excess[i] = kept
