@@ -25,6 +25,7 @@ class GeneratedSpecimen:
     cells: NDArray[np.uint8]
     """Class of each cell, ``FINE`` times finer than the pixels."""
     axis: NDArray[np.float64]
+    laser_nm: float
     components: NDArray[np.float64]
     """[n_components, n_bands] counts a second."""
     recipes: NDArray[np.float64]
@@ -83,6 +84,7 @@ class GeneratedSpecimen:
             shape=(labels.shape[0], labels.shape[1]),
             pixels=places,
             exposure_s=self.exposure_s * n_frames,
+            laser_nm=self.laser_nm,
             labels=labels[tuple(places.T)],
             class_names=self.class_names,
             source="simulated spectra",

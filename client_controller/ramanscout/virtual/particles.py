@@ -7,6 +7,8 @@ from ramanscout.virtual.ccd import band_spectrum, shift_axis
 from ramanscout.virtual.generated import FINE, GeneratedSpecimen, smooth_field
 
 CLASS_NAMES = ("quartz", "form I", "form II")
+LASER_NM = 785.0
+AXIS = shift_axis(LASER_NM, 200.0, 1850.0)
 COVER = 0.46
 RADIUS_PIXELS = (8.5, 14.0)
 
@@ -32,14 +34,14 @@ def particle_specimen(
 ) -> GeneratedSpecimen:
     """A powder like the one in the sparse-sampling paper, with particles 25 um across."""
     rng = np.random.default_rng(seed)
-    axis = shift_axis(785.0, 200.0, 1850.0)
-    pure = [band_spectrum(axis, bands) for bands in (_QUARTZ, _FORM_I, _FORM_II, _FLUORESCENCE)]
+    pure = [band_spectrum(AXIS, bands) for bands in (_QUARTZ, _FORM_I, _FORM_II, _FLUORESCENCE)]
     focus = np.exp(0.05 * smooth_field(shape, 40, rng))
     impurity = np.exp(0.25 * smooth_field(shape, 25, rng))
     return GeneratedSpecimen(
         class_names=CLASS_NAMES,
         cells=_scatter_particles(shape, rng),
-        axis=axis,
+        axis=AXIS,
+        laser_nm=LASER_NM,
         components=brightness * np.array(pure),
         recipes=np.array([[420.0, 0, 0, 120], [0, 1500, 0, 700], [0, 0, 1400, 900]]),
         variation=np.stack([focus, focus, focus, impurity], axis=-1),
