@@ -1,6 +1,7 @@
 """A fitted discriminant: a linear map to the LDA space, and a vote between each pair of classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numba
 import numpy as np
@@ -37,8 +38,22 @@ class Boundaries:
 
     def vote(self, scores: Doubles) -> NDArray[np.int64]:
         """The class with most votes; on a tie, the one with the largest sum of log-odds."""
-        n_classes = self.support_weights.shape[1]
-        return _vote(self.odds(scores), np.zeros(len(scores)), np.zeros((n_classes,) * 2))[0]
+        gains = np.zeros((self.support_weights.shape[1],) * 2)
+        parts = self._parts(scores)
+        return np.concatenate([_vote(self.odds(p), np.zeros(len(p)), gains)[0] for p in parts])
+
+    def odds_of(self, scores: Doubles, labels: NDArray[np.int64]) -> Doubles:
+        """[n, n_classes] log-odds of the given labels against each class."""
+        parts = zip(self._parts(scores), self._parts(labels), strict=True)
+        return np.concatenate([self.odds(part)[np.arange(len(own)), own] for part, own in parts])
+
+    def scaled(self, factor: float) -> "Boundaries":
+        names = "slopes", "intercepts", "support_weights"
+        return replace(self, **{name: factor * getattr(self, name) for name in names})
+
+    def _parts(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        """With many classes, the odds of all rows at once would not fit in memory."""
+        return np.array_split(rows, 1 + len(rows) * len(self.intercepts) // 1_000_000)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ramanscout.classify.fitting import Examples, fit_model, prepare
+from ramanscout.classify.examples import Examples, prepare
+from ramanscout.classify.fitting import fit_model
 from ramanscout.classify.heads import Head
 from ramanscout.classify.model import Assessment, Model, Reader
 from ramanscout.errors import InputError
@@ -117,7 +118,7 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         if self.model_.gives_shares:
             rivals = found.shares[known] + 1e-9
         else:
-            odds = self.model_.discriminant.boundaries.odds(found.scores[known])[rows, labels]
+            odds = self.model_.discriminant.boundaries.odds_of(found.scores[known], labels)
             rivals = np.exp(-np.clip(odds, -600, 600))
         rivals[rows, labels] = 0
         rivals /= rivals.sum(axis=1, keepdims=True)

@@ -7,7 +7,7 @@ Ints = NDArray[np.int64]
 
 
 def group_folds(labels: Ints, groups: NDArray[np.generic], n_folds: int) -> Ints:
-    """A fold number for each spectrum. Groups stay whole, and each class is spread over the folds."""
+    """Each spectrum's fold. Groups stay whole, and each class is spread over the folds."""
     _, index = np.unique(groups, return_inverse=True)
     table = np.zeros((index.max() + 1, labels.max() + 1))
     np.add.at(table, (index, labels), 1)
@@ -29,17 +29,18 @@ def tuning_folds(
     consecutive runs, since spectra measured one after the other tend to be alike.
     """
     if groups is not None:
-        masks = _masks(labels, group_folds(labels, groups, n_folds))
+        masks = held_out_masks(labels, group_folds(labels, groups, n_folds))
         if np.sum(masks) >= 0.8 * len(labels):
             return masks
     folds = np.empty(len(labels), np.int64)
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         folds[members] = (np.arange(len(members)) * n_folds // len(members) + label) % n_folds
-    return _masks(labels, folds)
+    return held_out_masks(labels, folds)
 
 
-def _masks(labels: Ints, folds: Ints) -> list[NDArray[np.bool_]]:
+def held_out_masks(labels: Ints, folds: Ints) -> list[NDArray[np.bool_]]:
+    """What each fold can test: its spectra of the classes that other folds have too."""
     masks = [(folds == fold) & np.isin(labels, labels[folds != fold]) for fold in np.unique(folds)]
     return [mask for mask in masks if mask.any()]
 

@@ -1,4 +1,4 @@
-"""A trained classifier with its preprocessing, axis and exposure. Nothing here needs scikit-learn."""
+"""A trained classifier with its preprocessing, axis and exposure. It needs no scikit-learn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -178,11 +178,11 @@ class Reader:
 
     def __call__(self, frames: ArrayLike, exposure_s: float | None = None) -> Reading:
         """Read one spectrum, or repeated frames of one point, each exposed for ``exposure_s``."""
-        counts = self.cleaner.select(self._rows(frames))
+        counts = self.cleaner.select(self.rows(frames))
         flags = blank_non_finite(counts)
         if len(counts) > 1:
             counts, flags = self._combine(counts, flags)
-        found = self.judge(self.cleaner.finish(counts, flags), self._brightness(exposure_s, 1))
+        found = self.judge(self.cleaner.finish(counts, flags), self.brightness(exposure_s, 1))
         noise = float(found.share_noise[0])
         has_shares = noise == noise
         return Reading(
@@ -196,8 +196,8 @@ class Reader:
 
     def assess(self, spectra: ArrayLike, exposure_s: ArrayLike | None = None) -> Assessment:
         """Read each row as a spectrum of its own."""
-        rows = self._rows(spectra)
-        brightness, size = self._brightness(exposure_s, len(rows)), CACHED_VALUES // self.n_bands
+        rows = self.rows(spectra)
+        brightness, size = self.brightness(exposure_s, len(rows)), CACHED_VALUES // self.n_bands
         chunks = [slice(start, start + size) for start in range(0, max(len(rows), 1), size)]
         return Assessment.join([self.judge(self.cleaner(rows[c]), brightness[c]) for c in chunks])
 
@@ -227,7 +227,8 @@ class Reader:
             labels, confidence, shares, share_noise, intensity, cleaned.flags, nearest, scores
         )
 
-    def _rows(self, spectra: ArrayLike) -> NDArray[Any]:
+    def rows(self, spectra: ArrayLike) -> NDArray[Any]:
+        """Check that these are spectra of this detector, and give them as rows."""
         rows = as_numbers(spectra)
         if rows.ndim > 2 or rows.shape[-1] != self.n_bands:
             raise InputError(
@@ -245,7 +246,8 @@ class Reader:
         mean, struck = combine_frames(frames)
         return mean[None], flags.min(keepdims=True) | np.uint8(struck * Flag.COSMIC_RAY)
 
-    def _brightness(self, exposure_s: ArrayLike | None, n_spectra: int) -> Doubles:
+    def brightness(self, exposure_s: ArrayLike | None, n_spectra: int) -> Doubles:
+        """What scales each spectrum to the exposure of training; 1 unless both are known."""
         if exposure_s is None or self.model.exposure_s is None:
             return np.ones(n_spectra)
         return self.model.exposure_s / as_exposures(exposure_s, n_spectra)

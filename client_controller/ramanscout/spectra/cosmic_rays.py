@@ -81,7 +81,7 @@ class Despiker:
 
 
 def spread_rows(n_spectra: int, limit: int) -> NDArray[np.intp]:
-    """Up to ``limit`` rising rows, always the same. Random, since a stride could follow a column."""
+    """Up to ``limit`` rising rows, always the same. A stride could follow one column."""
     rng = np.random.default_rng(0)
     return np.sort(rng.choice(n_spectra, min(limit, n_spectra), replace=False))
 

@@ -129,16 +129,29 @@ def _ray_height(x: Floats, foot: int, end: int, way: int, deviation: float) -> f
     for step in range(2, width + 1):
         excess = x[foot + step * way] - x[foot] - step * slope
         height, lowest = max(height, excess), min(lowest, excess)
+    near = abs(_shoulder(x, foot, -way) - 1.5 * slope)
+    far = abs(_shoulder(x, end, way) + 1.5 * slope)
+    if cliff <= _CLIFF_DEVIATIONS * deviation or lowest < deviation:
+        return 0.0
     tall = cliff > _TALL_DEVIATIONS * deviation
-    far_share = _SHOULDER_SHARE * (2 if tall and width == 1 else 1)
-    near_share = (
-        far_share if width == 1 else min(far_share, 0.1 + 3 * deviation / max(cliff, 1e-30))
-    )
+    # A strong ray may be rounded, but it ends dead where a real band would have wings.
+    far_cliff = x[end - way] - x[end] + slope
     if (
-        cliff <= max(_CLIFF_DEVIATIONS * deviation, _CLIFF_SHARE * height)
-        or lowest < (deviation if width <= 3 or (tall and cliff == height) else 0.4 * height)
-        or abs(_shoulder(x, foot, -way) - 1.5 * slope) > near_share * cliff
-        or abs(_shoulder(x, end, way) + 1.5 * slope) > far_share * height
+        tall
+        and width <= 5
+        and lowest > 0.08 * height
+        and 20 * near < cliff
+        and 20 * far < far_cliff
+    ):
+        return height
+    far_share = _SHOULDER_SHARE * (2 if tall and width == 1 else 1)
+    near_share = far_share if width == 1 else min(far_share, 0.1 + 3 * deviation / cliff)
+    hollow = width > 3 and lowest < 0.4 * height and not (tall and cliff == height)
+    if (
+        hollow
+        or cliff < _CLIFF_SHARE * height
+        or near > near_share * cliff
+        or far > far_share * height
     ):
         return 0.0
     # On or beside a real band, shot noise and fine structure exceed the block's noise.

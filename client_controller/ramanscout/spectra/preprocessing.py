@@ -19,7 +19,6 @@ from ramanscout.spectra.quality import Flag, as_numbers, blank_non_finite, flag_
 BALL_HEIGHT = 0.25
 """In standard deviations of the spectrum: low, so that the ball stays out of broad bands."""
 NORMALISATIONS = {"none": 0, "area": 1, "vector": 2}
-_NO_SATURATION = float(np.finfo(np.float32).max)
 _COSMIC_RAY = np.uint8(Flag.COSMIC_RAY)
 
 
@@ -144,7 +143,7 @@ class Cleaner:
     ) -> None:
         """``protected`` marks sharp real lines among the bands; None turns despiking off."""
         self.bands, self.protected, self.resampler = bands, protected, resampler
-        self._saturation = float(min(saturation or _NO_SATURATION, _NO_SATURATION))
+        self._saturation = saturation
         self._run = slice(bands[0], bands[-1] + 1) if (np.diff(bands) == 1).all() else None
         # Bands interpolated from one measured band share its noise, which so averages out less.
         self._noise_gain = np.float32(
@@ -160,7 +159,7 @@ class Cleaner:
         classes: NDArray[np.integer] | None = None,
         saturation: float | None = None,
     ) -> "Cleaner":
-        """A cleaner that spares the sharp lines which recur in ``rows``, or in one class of them."""
+        """A cleaner that spares the sharp lines which recur in ``rows`` or in one class."""
         if not despike:
             return cls(bands, None, saturation)
         sample = cls(bands, None).select(rows)
@@ -192,8 +191,7 @@ class Pipeline:
 
     def __init__(self, settings: Preprocessing, n_bands: int) -> None:
         enough = n_bands >= MIN_BANDS
-        window = min(settings.smooth_window, (n_bands - 1) | 1, n_bands - 1 + n_bands % 2)
-        window = window if enough else 1
+        window = min(settings.smooth_window, (n_bands - 1) | 1) if enough else 1
         self.weights = filters.savitzky_golay_weights(
             window, min(settings.smooth_order, window - 1)
         )

@@ -37,7 +37,7 @@ def as_numbers(spectra: ArrayLike) -> NDArray[np.number]:
         raise InputError(f"Spectra must be an array of real numbers, not of {array.dtype}.")
     if not 0 < array.shape[-1] <= MAX_BANDS:
         raise InputError(
-            f"Spectra need 1 to {MAX_BANDS} bands along their last axis; the shape is {array.shape}."
+            f"Spectra need 1 to {MAX_BANDS} bands in their last axis; the shape is {array.shape}."
         )
     return array
 
@@ -69,24 +69,33 @@ def blank_non_finite(spectra: Floats) -> NDArray[np.uint8]:
     return flags
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def flag_levels(spectra: Floats, saturation: float, flags: NDArray[np.uint8]) -> None:
+def flag_levels(spectra: Floats, saturation: float | None, flags: NDArray[np.uint8]) -> None:
     """Add the flags of constant and of clipped spectra.
 
-    Pass an infinite ``saturation`` as the largest float32. Clipping also shows without it: as
-    the top of a 16-bit converter, or as a plateau at counts so high that noise would break it.
+    Clipping also shows without a stated ``saturation``: as the top of a 16-bit converter, or as
+    a plateau at counts so high that noise would break it.
     """
+    _flag_levels(spectra, float(min(saturation or 1e38, 1e38)), flags)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _flag_levels(spectra: Floats, saturation: float, flags: NDArray[np.uint8]) -> None:
     for row in range(len(spectra)):
         x = spectra[row]
-        top, n_top, n_other = x[0], np.int32(0), np.int32(0)
+        top, n_top = x[0], np.int32(0)
         for i in range(len(x)):
             top = x[i] if x[i] > top else top
         for i in range(len(x)):
             n_top += np.int32(x[i] == top)
-        n_other = len(x) - n_top
         if flags[row] & _NON_FINITE:
             continue
         if top >= saturation or top == 65535 or (n_top >= 4 and top >= 4000):
             flags[row] |= _SATURATED
-        elif n_other == 0 and len(x) > 1:
+        elif n_top == len(x) > 1:
             flags[row] |= _EMPTY
+
+
+def measured_bands(sample: NDArray[np.number], bands: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Drop the bands that no spectrum of the sample has, lest one dead band cost every spectrum."""
+    measured = np.isfinite(sample).any(axis=0)[bands]
+    return bands[measured] if measured.any() else bands

@@ -12,7 +12,7 @@ from ramanscout.spectra.noise import Floats
 
 MEMORY = 3
 """Bands over which the residual may be correlated."""
-SIGNIFICANCE = 5.5
+SIGNIFICANCE = 5.2
 LEAST_HEIGHT = 4.0
 MAX_RAYS = 12
 """In one spectrum."""
@@ -20,15 +20,16 @@ _REACH = 12
 _PAD = 2 * _REACH + MEMORY
 
 
-def _peak_shapes(widths: tuple[float, ...]) -> Doubles:
-    """Gaussian and Lorentzian peaks of these full widths, at half-band steps about the middle."""
+def _squared_offsets(*widths: float) -> Doubles:
+    """In half widths, from peaks at half-band steps about the middle of a window."""
     offsets = np.arange(-_REACH, _REACH + 1)
-    squares = [(2 * (offsets - c) / w) ** 2 for w in widths for c in np.arange(-1.5, 2, 0.5)]
-    return np.array([2.0**-q for q in squares] + [1 / (1 + q) for q in squares])
+    return np.array([(2 * (offsets - c) / w) ** 2 for w in widths for c in np.arange(-1.5, 2, 0.5)])
 
 
-_BAND_SHAPES = _peak_shapes((3.0, 4.0, 6.0, 9.0, 14.0))
-_RAY_SHAPES = _peak_shapes((1.0, 1.7))
+_BAND_SHAPES = np.vstack(
+    [2.0 ** -_squared_offsets(3.2, 4.2, 6, 9, 14), 1 / (1 + _squared_offsets(2.5, 4, 6, 9, 14))]
+)
+_RAY_SHAPES = 2.0 ** -_squared_offsets(1.5, 2.3)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -116,7 +117,7 @@ def _remove_all(
         elif height < LEAST_HEIGHT:
             residual[start : start + width] -= height
         else:
-            _record(residual, scale[middle], start, start + width, deviation, ray)
+            _record(residual, scale[middle], start, start + width, whitening, deviation, ray)
             found = True
     return found
 
@@ -168,7 +169,13 @@ def _set_aside(residual: Doubles, start: int, stop: int) -> None:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _record(
-    residual: Doubles, scale: float, start: int, stop: int, deviation: Floats, ray: Floats
+    residual: Doubles,
+    scale: float,
+    start: int,
+    stop: int,
+    whitening: Doubles,
+    deviation: Floats,
+    ray: Floats,
 ) -> None:
     """Move a ray, with its tails, from the residual to ``ray``.
 
@@ -179,7 +186,11 @@ def _record(
         start -= residual[start - 1] > 4 * scale
         stop += residual[stop] > 4 * scale
     excess, flat = residual[start:stop], 1 / deviation[start - _PAD : stop - _PAD]
-    left = excess - flat * (excess * flat).sum() / (flat * flat).sum()
+    template = np.zeros(stop - start + 2 * MEMORY)
+    template[MEMORY:-MEMORY] = flat
+    white = _filtered(template, whitening)[MEMORY:]
+    overlap = white * _filtered(residual[start - MEMORY : stop + MEMORY], whitening)[MEMORY:]
+    left = excess - flat * overlap.sum() / (white * white).sum()
     limit = 1.5 * scale if np.abs(left).max() < 3.5 * scale else 0.0
     for i in range(len(excess)):
         kept = min(max(left[i], -limit), limit)

@@ -1,0 +1,1 @@
+"""Whole maps and cohorts of them: exploring, training, validating and classifying."""

@@ -1,0 +1,55 @@
+"""Spreading work over the cores of this machine, or over a dask cluster."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from ramanscout.errors import InputError
+from ramanscout.spectra.dataset import Spectra
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+CHUNK_VALUES = 1_300_000
+CONNECT_TIMEOUT_S = 10
+
+
+def for_each_chunk(data: Spectra, work: Callable[[slice], None]) -> None:
+    """Call ``work`` on consecutive runs of rows, on all cores. The kernels release the GIL."""
+    size = max(1, CHUNK_VALUES // len(data.axis))
+    chunks = [slice(start, min(start + size, len(data))) for start in range(0, len(data), size)]
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        with threadpool_limits(1, "blas"):
+            list(pool.map(work, chunks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def for_each_map(
+    work: Callable[[Item], Result], items: Sequence[Item], scheduler: str | None = None
+) -> Iterator[Result]:
+    """Results in order, computed here or by the workers of the dask ``scheduler``."""
+    if scheduler is None:
+        yield from map(work, items)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs dask. Install ramanscout[cluster].") from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No dask scheduler answers at {scheduler} ({error}). Start one."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_TIMEOUT_S)
+        except TimeoutError:
+            raise InputError(f"The scheduler at {scheduler} has no workers. Start some.") from None
+        futures = client.map(work, items, pure=False)[::-1]
+        while futures:
+            yield futures.pop().result()
