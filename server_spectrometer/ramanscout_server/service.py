@@ -17,7 +17,13 @@ from ramanscout_server.lease import Lease
 from ramanscout_server.refusal import Refusal
 from ramanscout_server.worker import DetectorWorker, no_answer
 from ramanscout_shared import VERSION
-from ramanscout_shared.link import CONFIGURE_TIMEOUT_S, MAX_COUNTS_BYTES, PROTOCOL_VERSION
+from ramanscout_shared.link import (
+    CONFIGURE_TIMEOUT_S,
+    MAX_COUNTS_BYTES,
+    MAX_EXPOSURE_S,
+    MAX_FRAMES,
+    PROTOCOL_VERSION,
+)
 from ramanscout_shared.v1 import spectrometer_pb2 as pb
 from ramanscout_shared.v1.spectrometer_pb2_grpc import SpectrometerServiceServicer
 from ramanscout_shared.v1.spectrum_pb2 import AcquisitionSettings, Axis
@@ -35,8 +41,8 @@ log = structlog.get_logger()
 class Limits:
     """What one request may ask for."""
 
-    max_exposure_s: float = 600.0
-    max_frames: int = 1000
+    max_exposure_s: float = MAX_EXPOSURE_S
+    max_frames: int = MAX_FRAMES
 
 
 def _rpc(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -164,7 +170,7 @@ def _description(info: DetectorInfo, limits: Limits) -> pb.Description:
         max_exposure_s=min(info.max_exposure_s, limits.max_exposure_s),
         max_frames=min(limits.max_frames, MAX_COUNTS_BYTES // frame_bytes),
         temperature_c=info.temperature_c,
-        temperature_locked=info.temperature_locked,
+        temperature_locked=info.temperature_locked,  # type: ignore[arg-type]  # None is absent
         simulated=info.simulated,
         overhead_s=info.overhead_s,
         server_version=VERSION,

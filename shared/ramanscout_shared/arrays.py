@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ramanscout_shared.v1 import spectrum_pb2 as pb
 
-_DTYPES = {
+_DTYPES: dict[pb.CountType, np.dtype[Any]] = {
     pb.COUNT_TYPE_UINT16: np.dtype("<u2"),
     pb.COUNT_TYPE_INT32: np.dtype("<i4"),
     pb.COUNT_TYPE_FLOAT32: np.dtype("<f4"),

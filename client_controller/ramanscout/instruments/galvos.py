@@ -41,6 +41,7 @@ class Galvos:
         self._in_doubt = last_v is not None
         self._ever_written = False
         self._written_at = -math.inf
+        self._task: nidaqmx.Task | None = None
         self._open()
 
     @property

@@ -53,7 +53,6 @@ class Rig:
         self._on_notice = on_notice
         self._target: Position = settings.galvos.park_v
         self._finished_s: float | None = None
-        self._running: AcquireRequest | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -124,11 +123,6 @@ class Rig:
             "Look for an open dialog on its PC, restart ramanscout-server, or raise timeout_s."
         )
 
-    def abort(self) -> None:
-        """From any thread, stop the running ``acquire``, which then raises InstrumentError."""
-        if (request := self._running) is not None:
-            self._spectrometer.abort(request)
-
     def transfer(self, acquisition_id: str) -> Exposure | None:
         """Fetch a finished acquisition again, if the server has it and the beam was on for it."""
         acquisition = self._spectrometer.transfer(acquisition_id)
@@ -178,14 +172,12 @@ class Rig:
                 beam.galvos.move(self._target)
             with nullcontext() if dark else beam.lit():
                 lit_at = time.monotonic()
-                self._running = request
                 try:
                     return self._spectrometer.expose(request, meanwhile), lit_at, time.monotonic()
                 except BaseException:
-                    self.abort()  # before the light goes off, so no half-lit spectrum is kept
+                    # Before the light goes off, so that no half-lit spectrum is kept.
+                    self._spectrometer.abort(request)
                     raise
-                finally:
-                    self._running = None
 
     def _lit_s(self, acquisition: Acquisition) -> float:
         shutter = self._settings.shutter

@@ -49,31 +49,42 @@ class Table(BaseModel):
 
 class SpectrometerSettings(Table):
     address: Annotated[str, _with_port(DEFAULT_PORT)] = Field(
-        f"127.0.0.1:{DEFAULT_PORT}", description="Where ramanscout-server listens: host:port."
+        default=f"127.0.0.1:{DEFAULT_PORT}",
+        description="Where ramanscout-server listens: host:port.",
     )
     credentials: Path | None = Field(
-        None, description=f"The {CONTROLLER_FILE} from 'ramanscout pair'. Needed off loopback."
+        default=None,
+        description=f"The {CONTROLLER_FILE} from 'ramanscout pair'. Needed off loopback.",
     )
     laser_nm: float | None = Field(
-        None, ge=100, le=3000, description="Laser wavelength, to turn nm into Raman shift."
+        default=None, ge=100, le=3000, description="Laser wavelength, to turn nm into Raman shift."
     )
     grating: int | None = Field(
-        None, ge=1, le=99, description="Grating to select, from 1. Left as it is if absent."
+        default=None, ge=1, le=99, description="Grating to select, from 1. Left as it is if absent."
     )
     centre_nm: float | None = Field(
-        None, ge=0, le=20000, description="Centre wavelength to move to. Left as it is if absent."
+        default=None,
+        ge=0,
+        le=20000,
+        description="Centre wavelength to move to. Left as it is if absent.",
     )
     timeout_s: float = Field(
-        10.0, ge=0.1, le=600, description="How late an answer may be before it counts as lost."
+        default=10.0,
+        ge=0.1,
+        le=600,
+        description="How late an answer may be before it counts as lost.",
     )
     patience_s: float | None = Field(
-        None,
+        default=None,
         ge=0,
         le=86400,
         description="How long to try to mend a lost link. If absent 120, or 5 on loopback.",
     )
     lease_s: float = Field(
-        15.0, ge=1, le=MAX_LEASE_S, description="How long a silent controller keeps the instrument."
+        default=15.0,
+        ge=1,
+        le=MAX_LEASE_S,
+        description="How long a silent controller keeps the instrument.",
     )
 
     @property
@@ -98,32 +109,33 @@ class SpectrometerSettings(Table):
 
 
 class GalvoSettings(Table):
-    x_channel: Channel = Field("Dev1/ao0", description="Analog output of the x mirror.")
-    y_channel: Channel = Field("Dev1/ao1", description="Analog output of the y mirror.")
+    x_channel: Channel = Field(default="Dev1/ao0", description="Analog output of the x mirror.")
+    y_channel: Channel = Field(default="Dev1/ao1", description="Analog output of the y mirror.")
     x_limits_v: tuple[Volts, Volts] = Field(
-        (-5.0, 5.0), description="Lowest and highest voltage that the x mirror may get."
+        default=(-5.0, 5.0), description="Lowest and highest voltage that the x mirror may get."
     )
     y_limits_v: tuple[Volts, Volts] = Field(
-        (-5.0, 5.0), description="Lowest and highest voltage that the y mirror may get."
+        default=(-5.0, 5.0), description="Lowest and highest voltage that the y mirror may get."
     )
     park_v: tuple[Volts, Volts] = Field(
-        (0.0, 0.0), description="Where the beam rests, and is taken to be at the start."
+        default=(0.0, 0.0), description="Where the beam rests, and is taken to be at the start."
     )
     slew_v_per_ms: float = Field(
-        0.1, ge=0.001, le=2.0, description="Fastest change of voltage, flyback included."
+        default=0.1, ge=0.001, le=2.0, description="Fastest change of voltage, flyback included."
     )
     max_step_v: float = Field(
-        0.1, ge=0.001, le=1.0, description="Largest single step. Longer moves are ramped."
+        default=0.1, ge=0.001, le=1.0, description="Largest single step. Longer moves are ramped."
     )
-    settle_s: float = Field(0.005, ge=0, le=5, description="Wait after each move.")
+    settle_s: float = Field(default=0.005, ge=0, le=5, description="Wait after each move.")
     watchdog_s: float = Field(
-        20.0,
+        default=20.0,
         ge=1,
         le=600,
         description="A controller frozen for this long is ended, and the beam made safe.",
     )
     daq_address: Annotated[str, _with_port(NI_GRPC_PORT)] | None = Field(
-        None, description="NI's gRPC device server. If absent, this PC's NI-DAQmx driver is used."
+        default=None,
+        description="NI's gRPC device server. If absent, this PC's NI-DAQmx driver is used.",
     )
 
     def check(self, volts: ArrayLike) -> None:
@@ -155,17 +167,21 @@ class GalvoSettings(Table):
 
 
 class ShutterSettings(Table):
-    line: Channel = Field("Dev2/port0/line0", description="Digital output that drives it.")
-    open_when_high: bool = Field(True, description="False if a low level opens it.")
-    delay_s: float = Field(0.01, ge=0, le=5, description="Time that the blade takes to move.")
+    line: Channel = Field(default="Dev2/port0/line0", description="Digital output that drives it.")
+    open_when_high: bool = Field(default=True, description="False if a low level opens it.")
+    delay_s: float = Field(
+        default=0.01, ge=0, le=5, description="Time that the blade takes to move."
+    )
 
 
 class PhotodiodeSettings(Table):
-    channel: Channel = Field("Dev2/ai0", description="Analog input of the photodiode.")
-    range_v: float = Field(5.0, gt=0, le=DAQ_RANGE_V, description="Largest voltage that it gives.")
-    n_samples: int = Field(4, ge=1, le=1000, description="Readings averaged at each pixel.")
+    channel: Channel = Field(default="Dev2/ai0", description="Analog input of the photodiode.")
+    range_v: float = Field(
+        default=5.0, gt=0, le=DAQ_RANGE_V, description="Largest voltage that it gives."
+    )
+    n_samples: int = Field(default=4, ge=1, le=1000, description="Readings averaged at each pixel.")
     clock_hz: float | None = Field(
-        None,
+        default=None,
         ge=10,
         le=100_000,
         description="Sweep the bright-field image on a sample clock of this rate. "

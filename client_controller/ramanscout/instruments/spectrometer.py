@@ -85,8 +85,8 @@ class Spectrometer:
         return Description.from_message(self._persist(self._stub.Describe, request).description)
 
     def expected_s(self, settings: AcquisitionSettings) -> float:
-        """The longest that an acquisition should take."""
-        return settings.n_frames * (settings.exposure_s + _READOUT_S) + self._first.overhead_s
+        """The longest that an acquisition should take. Ocean's discard a frame first."""
+        return (settings.n_frames + 1) * (settings.exposure_s + _READOUT_S) + self._first.overhead_s
 
     def expose(
         self, request: pb.AcquireRequest, meanwhile: Callable[[], object] | None

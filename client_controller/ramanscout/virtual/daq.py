@@ -54,13 +54,14 @@ class _Task:
 
 
 class VirtualDaq:
-    """Serves on a free loopback port. ``photodiode_v`` gives the input for x and y voltages."""
+    """Serves on loopback. ``photodiode_v`` gives the input for x and y voltages."""
 
     def __init__(
         self,
         photodiode_v: Callable[[float, float], float],
         on_move: Callable[[float], None],
         on_sweep: Callable[[float], None],
+        port: int = 0,
     ) -> None:
         self._photodiode_v = photodiode_v
         self._on_move = on_move
@@ -77,7 +78,8 @@ class VirtualDaq:
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler("nidaqmx_grpc.NiDAQmx", handlers)]
         )
-        self.address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        self.port = self._server.add_insecure_port(f"127.0.0.1:{port}")
+        self.address = f"127.0.0.1:{self.port}"
         self._server.start()
 
     def fail_next(self, code: int = -200561) -> None:

@@ -74,7 +74,7 @@ class VirtualDetector:
 
     def acquire(
         self, exposure_s: float, n_frames: int, stop: threading.Event
-    ) -> NDArray[np.float64]:
+    ) -> NDArray[np.float32]:
         if self._fail:
             self._fail = False
             raise DetectorError("The virtual camera failed, as it was told to.")
@@ -89,7 +89,7 @@ class VirtualDetector:
             raise Aborted
         if (end := self._spot()) != start:  # as on a real rig, the spectrum is then spoilt
             frames = (frames + self._frames(end, exposure_s, n_frames)) / 2
-        return frames
+        return frames.astype(np.float32)
 
     def close(self) -> None:
         """There is nothing to let go of."""

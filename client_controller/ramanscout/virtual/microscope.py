@@ -1,12 +1,14 @@
 """The virtual microscope: the real spectrometer service and a stand-in DAQ, around a specimen."""
 
 from collections import deque
+from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
 import structlog
 from numpy.typing import ArrayLike
 
+from ramanscout.errors import InstrumentError
 from ramanscout.instruments.settings import (
     GalvoSettings,
     PhotodiodeSettings,
@@ -18,7 +20,7 @@ from ramanscout.virtual import daq
 from ramanscout.virtual.clock import Clock, RealClock, VirtualClock
 from ramanscout.virtual.detector import LoggedExposure, Spot, VirtualDetector
 from ramanscout.virtual.specimen import Specimen
-from ramanscout_server.server import Server
+from ramanscout_server.server import ListenError, Server
 from ramanscout_server.service import SpectrometerService
 from ramanscout_shared.credentials import Credentials
 from ramanscout_shared.logs import configure_logging
@@ -48,6 +50,8 @@ class VirtualMicroscope:
         shutter: bool = True,
         seed: int = 0,
         host: str = "127.0.0.1",
+        port: int = 0,
+        daq_port: int = 0,
         credentials: Credentials | None = None,
     ) -> None:
         if not structlog.is_configured():  # its default would log to stdout
@@ -61,11 +65,19 @@ class VirtualMicroscope:
         self._clock: Clock = RealClock() if real_time else VirtualClock()
         self._unsettled = False
         camera_rng, self._photodiode_rng = np.random.default_rng(seed).spawn(2)
-        self.daq = daq.VirtualDaq(self._photodiode_v, self._on_move, self._clock.spend)
         self.detector = VirtualDetector(specimen, self._spot, self._clock, overhead_s, camera_rng)
         self._serving: tuple[Server, SpectrometerService] | None = None
-        self.port = 0
-        self.start_server()
+        self.port = port
+        try:
+            with ExitStack() as stack:
+                self.daq = daq.VirtualDaq(
+                    self._photodiode_v, self._on_move, self._clock.spend, daq_port
+                )
+                stack.callback(self.daq.close)
+                self.start_server()
+                stack.pop_all()
+        except RuntimeError as error:
+            raise InstrumentError(f"The virtual microscope cannot start. {error}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -102,7 +114,11 @@ class VirtualMicroscope:
     def start_server(self) -> None:
         """Start the spectrometer service afresh, on the port that it had before."""
         service = SpectrometerService(lambda: self.detector, clock=self._clock.now_s)
-        server = Server(service, self._host, self.port, self._credentials)
+        try:
+            server = Server(service, self._host, self.port, self._credentials)
+        except ListenError:
+            service.close()
+            raise
         self._serving, self.port = (server, service), server.port
 
     def stop_server(self) -> None:

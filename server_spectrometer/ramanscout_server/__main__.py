@@ -1,0 +1,3 @@
+from ramanscout_server.cli import main
+
+main()
