@@ -102,7 +102,7 @@ def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     classes, labels = np.unique(y, return_inverse=True)
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise InputError(
-            f"Training needs labelled spectra of 2 to {MAX_CLASSES} classes, not of {len(classes)}. "
+            f"Training needs 2 to {MAX_CLASSES} classes; the labels have {len(classes)} class(es). "
             f"The labels -1 and {UNKNOWN_NAME!r} mean that a spectrum has none."
         )
     return classes, labels.astype(np.int64)

@@ -94,13 +94,14 @@ def fit_model(
     labels, cleaned, n_classes = examples.labels, examples.cleaned, len(examples.classes)
     features, head, trial = choose_features(examples, head, rank)
     lda = head.lda(Moments.of(features.points, labels, n_classes))
+    averaging = (labels == np.arange(n_classes)[:, None]) / lda.counts[:, None]
+    class_counts = (averaging * examples.brightness).astype(np.float32) @ cleaned.counts
     some = at_most_per_class(labels, MIXTURE_EXAMPLES)
     mixture, mixture_error = fit_mixture(
         cleaned.counts[some], cleaned.noise[some], examples.brightness[some], labels[some],
-        [out[some] for out in examples.folds if out[some].any()], trial.error,
+        class_counts, [out[some] for out in examples.folds if out[some].any()], trial.error,
     )  # fmt: skip
     mixture = replace(mixture, gives_shares=mixture.gives_shares and unmix)
-    averaging = (labels == np.arange(n_classes)[:, None]) / lda.counts[:, None]
     shown, protected = at_most_per_class(labels, PLOT_EXAMPLES), examples.cleaner.protected
     return Model(
         kind=kind,
@@ -115,7 +116,7 @@ def fit_model(
         discriminant=_discriminant(examples, features, head, lda, trial.sharpness()),
         mixture=mixture,
         detect_unknown=bool(detect_unknown),
-        class_counts=(averaging * examples.brightness).astype(np.float32) @ cleaned.counts,
+        class_counts=class_counts,
         class_spectra=averaging.astype(np.float32) @ examples.processed.spectra,
         example_scores=lda.scores(features.points[shown]),
         example_labels=labels[shown],

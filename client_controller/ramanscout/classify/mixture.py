@@ -101,8 +101,10 @@ def _unmix(
     # Noise explains this much beyond the basis, allowing for chance and for its own estimate.
     noise_margin = 1.15 + 4.5 * math.sqrt(2 / n_beyond)
     for row in range(n):
-        point, beyond = _coordinates(bins[row], basis, brightness[row])
-        noise_variance = noise_factor * (noise[row] * brightness[row]) ** 2 + 1e-60
+        point, residual = _coordinates(bins[row], basis, brightness[row])
+        noise_variance = _noise_in_bins(
+            residual, noise_factor * (noise[row] * brightness[row]) ** 2
+        )
         # The spread to expect depends on the amounts, so start as if from any class alike.
         amounts = _equal_amounts(point, means)
         for _ in range(2):
@@ -110,35 +112,48 @@ def _unmix(
             gram, target = _normal_equations(point, means, spread)
             amounts = nnls(gram, target)
         misfits[row, 0] = _chi_square(point, means, amounts, spread)
-        excess = beyond / n_beyond - noise_margin * noise_variance
+        excess = _squared_length(residual) / n_beyond - noise_margin * noise_variance
         misfits[row, 1] = excess / (spread[-1] - noise_variance + 0.01 * noise_variance)
         share_noise[row] = _area_shares(gram, target, amounts, brightness_variances, shares[row])
     return shares, share_noise, misfits
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, float]:
-    """A spectrum in the basis, without the offset, and the squared length that lies beyond it."""
-    point, beyond = np.empty(len(basis)), 0.0
-    for i in range(len(bins)):
-        beyond += bins[i] * bins[i]
+def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, Doubles]:
+    """A spectrum in the basis, without the offset, and the residual that lies beyond it."""
+    point, residual = np.empty(len(basis)), bins * scale
     for dim in range(len(basis)):
         direction, total = basis[dim], 0.0
         for i in range(len(bins)):
-            total += direction[i] * bins[i]
-        point[dim] = total * scale
-        beyond -= total * total
-    return point[1:], beyond * scale * scale
+            total += direction[i] * residual[i]
+        for i in range(len(bins)):
+            residual[i] -= total * direction[i]
+        point[dim] = total
+    return point[1:], residual
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _noise_in_bins(residual: Doubles, from_bands: float) -> float:
+    """Variance of the noise. Interpolation hides some from single bands, but not from bins."""
+    total, most = 0.0, 8 * math.sqrt(from_bands)
+    for i in range(len(residual) - 1):
+        total += min(abs(residual[i + 1] - residual[i]), most)
+    from_bins = math.pi / 4 * (total / len(residual)) ** 2
+    return max(from_bands, min(0.9 * from_bins, 12 * from_bands)) + 1e-60
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _squared_length(vector: Doubles) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += vector[i] * vector[i]
+    return total
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _equal_amounts(point: Doubles, means: Doubles) -> Doubles:
-    own, typical = 0.0, 1e-300
-    for dim in range(len(point)):
-        own += point[dim] ** 2
-        for label in range(len(means)):
-            typical += means[label, dim] ** 2
-    return np.full(len(means), math.sqrt(own / typical))
+    ratio = _squared_length(point) / (_squared_length(means.ravel()) + 1e-300)
+    return np.full(len(means), math.sqrt(ratio))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

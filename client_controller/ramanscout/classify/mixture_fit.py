@@ -19,6 +19,8 @@ BACKGROUND_FREEDOM = 5.0
 MAX_VARIATIONS = 20
 LEAST_VARIETY = 0.02
 """A class is taken to vary by at least this share of its signal, however steady in training."""
+JITTER_BANDS = 0.25
+"""Deviation of the spectrometer's calibration, so that drift of up to a band is not unknown."""
 QUANTILE, MARGINS = 0.98, (1.5, 2.0)
 """A spectrum is unknown past these multiples of that quantile of the held-out misfits."""
 
@@ -28,6 +30,7 @@ def fit_mixture(
     noise: Floats,
     brightness: Doubles,
     labels: Ints,
+    class_counts: Floats,
     folds: list[NDArray[np.bool_]],
     classifier_error: float,
 ) -> tuple[Mixture, float]:
@@ -36,9 +39,11 @@ def fit_mixture(
     bins = bin_counts(counts, edges, weights) * brightness[:, None]
     noise = (noise * brightness).astype(np.float32)
     n_classes = int(labels.max()) + 1
+    slopes = np.gradient(class_counts, axis=1) if counts.shape[1] >= MIN_BANDS else 0 * class_counts
+    jitter = JITTER_BANDS * bin_counts(slopes, edges, weights)
 
     def fit(rows: NDArray[np.bool_] | slice) -> Mixture:
-        return _fit(bins[rows], noise[rows], labels[rows], n_classes, edges, weights)
+        return _fit(bins[rows], noise[rows], labels[rows], n_classes, edges, weights, jitter)
 
     mixture = fit(slice(None))
     if not folds:
@@ -69,7 +74,7 @@ def _are_pure(held_out: Unmixed, labels: Ints) -> bool:
 
 
 def _bins(counts: Floats, labels: Ints) -> tuple[Ints, Doubles]:
-    """Edges and weights that give each bin the same noise."""
+    """Edges and weights that give each bin the same noise, and the outermost little say."""
     n_bands = counts.shape[1]
     n_bins = min(MAX_BINS, n_bands if n_bands < 4 * MIN_BANDS else n_bands // 2)
     edges = np.linspace(0, n_bands, n_bins + 1).round().astype(np.int64)
@@ -82,11 +87,19 @@ def _bins(counts: Floats, labels: Ints) -> tuple[Ints, Doubles]:
         profile = np.interp(
             np.arange(n_bins), centres, np.maximum(variance / variance.mean(), 0.25)
         )
+    ends = n_bins // 100  # correcting a drift leaves these unmeasured
+    profile[np.r_[:ends, n_bins - ends : n_bins]] *= 100
     return edges, 1 / np.sqrt(np.diff(edges) * profile)
 
 
 def _fit(
-    bins: Doubles, noise: Floats, labels: Ints, n_classes: int, edges: Ints, weights: Doubles
+    bins: Doubles,
+    noise: Floats,
+    labels: Ints,
+    n_classes: int,
+    edges: Ints,
+    weights: Doubles,
+    jitter: Doubles,
 ) -> Mixture:
     members = (labels == np.arange(n_classes)[:, None]).astype(float)
     sizes = np.maximum(members.sum(axis=1), 1)
@@ -107,7 +120,7 @@ def _fit(
     residuals = raman - gains[:, None] * means[labels]
     level = np.maximum(members @ gains**2 / sizes, 1e-6)
     variations = _variations(residuals, labels, members, noise_variance)
-    basis = _orthonormal(np.vstack([smooth, variations, means]))
+    basis = _orthonormal(np.vstack([smooth, variations, _leading(jitter), means]))
 
     inside = residuals @ basis.T
     n_beyond = max(bins.shape[1] - len(basis), 1)
@@ -118,6 +131,7 @@ def _fit(
     variances = np.maximum(observed - noise_factor * class_noise[:, None], 0) / level[:, None]
     variances = _with_floors(variances, sizes, signal, class_noise, len(smooth) - 1, bins.shape[1])
 
+    variances[:, :-1] += (jitter @ basis[1:].T) ** 2
     return Mixture(
         bin_edges=edges,
         bin_weights=weights,
@@ -143,6 +157,12 @@ def _orthonormal(rows: Doubles) -> Doubles:
     """Orthonormal rows that span the given ones in turn, each pointing the way of its source."""
     q, r = np.linalg.qr(rows.T)
     return np.ascontiguousarray((q * np.where(np.diag(r) < 0, -1, 1)).T)
+
+
+def _leading(rows: Doubles) -> Doubles:
+    """A few directions that come close to spanning the rows."""
+    _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
+    return directions[sizes > 0.01 * sizes[0]][: rows.shape[1] // MIN_BANDS]
 
 
 def _variations(

@@ -110,6 +110,10 @@ class Model:
     def pipeline(self) -> Pipeline:
         return Pipeline(self.preprocessing, len(self.bands))
 
+    def __repr__(self) -> str:
+        bands = describe_axis(self.axis[self.bands])
+        return f"Model({self.kind}, classes {list(self.class_names)}, {bands} {self.axis_unit})"
+
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 

@@ -1,20 +1,18 @@
-"""Applying a model to whole maps, streamed, and to cohorts of them."""
+"""Applying a model to a whole map, streamed."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import convolve
 
 from ramanscout.classify.drift import Drift, measure_drift
 from ramanscout.classify.model import Assessment, Model, Reader
 from ramanscout.errors import InputError
-from ramanscout.formats.reading import read, to_raman_shift
+from ramanscout.formats.reading import to_raman_shift
 from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.mapping.cleaning import MapCleaner
-from ramanscout.mapping.parallel import for_each_chunk, for_each_map
+from ramanscout.mapping.parallel import for_each_chunk
 from ramanscout.mapping.training import exposures_of
 from ramanscout.spectra.axes import matching_bands
 from ramanscout.spectra.cosmic_rays import spread_rows
@@ -57,8 +55,15 @@ def classify_map(
         reader, drift, notes = _reader(model, data, resample, correct_drift)
     except InputError as error:
         raise InputError(f"{data.source or 'The map'}: {error}") from None
-    arrays = (np.empty(len(data), dtype) for dtype in (np.int16, np.float32, np.float32, np.uint8))
-    result = ClassMap(*arrays, drift, notes)  # type: ignore[call-arg, arg-type]
+    n = len(data)
+    result = ClassMap(
+        np.empty(n, np.int16),
+        np.empty(n, np.float32),
+        np.empty(n, np.float32),
+        np.empty(n, np.uint8),
+        drift,
+        notes,
+    )
 
     def classify(rows: slice) -> None:
         result._store(rows, reader.assess(data.block[rows], exposures_of(data, rows)))
@@ -66,32 +71,6 @@ def classify_map(
     for_each_chunk(data, classify)
     _look_again(result, reader, data)
     return result
-
-
-def classify_files(
-    model: Model,
-    paths: Sequence[Path],
-    scheduler: str | None = None,
-    laser_nm: float | None = None,
-    **options: bool,
-) -> Iterator[tuple[Spectra, ClassMap] | InputError]:
-    """For each file in turn, its layout without the spectra and its result; or why it failed.
-
-    With a dask ``scheduler`` the workers read the files, so they must see the same paths.
-    """
-    work = partial(_classify_file, model, laser_nm, options)
-    return for_each_map(work, [path.resolve() if scheduler else path for path in paths], scheduler)
-
-
-def _classify_file(
-    model: Model, laser_nm: float | None, options: dict[str, bool], path: Path
-) -> tuple[Spectra, ClassMap] | InputError:
-    try:
-        data = read(path, laser_nm=laser_nm)
-        result = classify_map(model, data, **options)
-    except InputError as error:
-        return error
-    return replace(data, block=np.empty((len(data), 0))), result
 
 
 def _in_model_unit(data: Spectra, model: Model) -> Spectra:
@@ -121,16 +100,14 @@ def _reader(
 
 
 def _look_again(result: ClassMap, reader: Reader, data: Spectra) -> None:
-    """An unknown spectrum may owe that to a ray which only the rest of the map can expose."""
+    """A lone unknown pixel may owe that to a ray which only the rest of the map can expose."""
     unknown = np.flatnonzero(result.labels == UNKNOWN)
-    if data.shape and data.pixels is not None:
-        from scipy.ndimage import convolve
-
-        marks = np.zeros(data.shape, np.uint8)
-        marks[tuple(data.pixels[unknown].T)] = 1
-        company = convolve(marks, np.ones((3, 3), np.uint8), mode="constant")
-        unknown = unknown[company[tuple(data.pixels[unknown].T)] <= 2]
-    if not len(unknown) or data.shape is None or reader.cleaner.protected is None:
+    if data.shape is None or data.pixels is None or reader.cleaner.protected is None:
+        return
+    marks, places = np.zeros(data.shape, np.uint8), tuple(data.pixels[unknown].T)
+    marks[places] = 1
+    unknown = unknown[convolve(marks, np.ones((3, 3), np.uint8), mode="constant")[places] <= 2]
+    if not len(unknown):
         return
     cleaner = MapCleaner(data, reader.cleaner)
     for rows in np.array_split(unknown, len(unknown) // _SECOND_LOOK + 1):

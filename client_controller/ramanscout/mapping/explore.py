@@ -17,6 +17,8 @@ from ramanscout.spectra.preprocessing import Cleaner, Pipeline, Preprocessing
 from ramanscout.spectra.quality import Flag, measured_bands, usable
 
 MAX_COMPONENTS = 50
+THOROUGH_FIT = 16_000_000
+"""Values to fit on, where a few more seconds do not matter."""
 _MAX_REFITS = 8
 
 

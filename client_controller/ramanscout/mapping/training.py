@@ -58,8 +58,8 @@ class LabelledPart:
 
 
 def labelled_part(data: Spectra, regions: Regions | None, limit: int = MAX_VALUES) -> LabelledPart:
-    """Load the spectra that ``regions``, or else the file itself, labels; at most ``limit`` values."""
-    labels, region_ids, names = _labels_of(data, regions)
+    """Load what ``regions``, or else the file itself, labels: at most ``limit`` values."""
+    labels, region_ids, names = labels_of(data, regions)
     labels = np.where(
         np.isin(labels, [i for i, n in enumerate(names) if n == UNKNOWN_NAME]), -1, labels
     )
@@ -150,7 +150,7 @@ def exposures_of(data: Spectra, rows: NDArray[Any] | slice) -> NDArray[np.float6
     return exposures if (np.isfinite(exposures) & (exposures > 0)).all() else None
 
 
-def _labels_of(data: Spectra, regions: Regions | None) -> tuple[Ints, Ints | None, tuple[str, ...]]:
+def labels_of(data: Spectra, regions: Regions | None) -> tuple[Ints, Ints | None, tuple[str, ...]]:
     """Class and region of each spectrum, and the class names."""
     if regions is not None:
         if regions.labels.ndim == 1 or data.pixels is None:

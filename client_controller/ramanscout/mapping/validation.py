@@ -1,4 +1,4 @@
-"""Validating a classifier on a labelled set: whole groups held out, and the paper's random thirds."""
+"""Validating on a labelled set: whole groups held out, and the paper's random thirds."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -68,6 +68,11 @@ class Spectra:
     def __len__(self) -> int:
         return self.block.shape[0]
 
+    def __repr__(self) -> str:
+        bands = f"{len(self.axis)} bands from {self.axis[0]:.6g} to {self.axis[-1]:.6g}"
+        grid = ", grid {} x {}".format(*self.shape) if self.shape else ""
+        return f"Spectra({len(self)} spectra, {bands} {self.axis_unit}{grid})"
+
     @cached_property
     def intensity(self) -> NDArray[Any]:
         """[n_spectra, n_bands]."""
