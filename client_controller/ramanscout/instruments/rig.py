@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.errors import InputError, InstrumentError
-from ramanscout.instruments.beam import Beam
 from ramanscout.instruments.galvos import Position
 from ramanscout.instruments.guard import GuardedBeam
-from ramanscout.instruments.photodiode import Photodiode
 from ramanscout.instruments.settings import RigSettings
 from ramanscout.instruments.spectrometer import Description, Spectrometer
 from ramanscout_shared.arrays import unpack_counts
@@ -22,8 +20,6 @@ from ramanscout_shared.v1.spectrometer_pb2 import AcquireRequest, Acquisition
 from ramanscout_shared.v1.spectrum_pb2 import AcquisitionSettings
 
 MAX_ATTEMPTS = 3
-_SWEEP_SAMPLES = 50_000
-"""Of one clocked sweep, so that its buffer stays small and Ctrl-C is heard between sweeps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,22 +139,7 @@ class Rig:
                 raise InputError("A bright-field image needs a [photodiode] table in the plan.")
             beam.galvos.move(tuple(spots[0].tolist()))
             with beam.lit():
-                return self._read_all(beam, beam.photodiode, spots)
-
-    def _read_all(
-        self, beam: Beam, photodiode: Photodiode, spots: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        rate_hz = photodiode.settings.clock_hz
-        if rate_hz is not None and len(spots) > 1:
-            n_samples = min(_SWEEP_SAMPLES, int(2 * rate_hz))
-            size = max(1, n_samples // photodiode.samples_per_pixel(rate_hz))
-            parts = [spots[start : start + size] for start in range(0, len(spots), size)]
-            return np.concatenate([photodiode.sweep(beam.galvos, it, rate_hz) for it in parts])
-        readings = np.empty(len(spots))
-        for index, (x, y) in enumerate(spots.tolist()):
-            beam.galvos.move((x, y))
-            readings[index] = photodiode.read()
-        return readings
+                return beam.photodiode.read_at(beam.galvos, spots)
 
     def _attempt(
         self, request: AcquireRequest, dark: bool, meanwhile: Callable[[], object] | None

@@ -172,7 +172,7 @@ class VirtualDaq:
     def _sweep(self, task: _Task, waveform: NDArray[np.float64], rate_hz: float) -> None:
         """Reading k coincides with step k, so it still sees where the mirrors were before."""
         self._swept = []
-        first_s = time.perf_counter() - len(waveform) / rate_hz
+        first_s = time.perf_counter()
         seen = None
         for index, (x_v, y_v) in enumerate(waveform.tolist()):
             if seen is None or seen[0] != self.volts:

@@ -41,7 +41,7 @@ class Ocean:
             axis_unit="nm",
             saturation=float(device.max_intensity),
             min_exposure_s=shortest_us / 1e6,
-            max_exposure_s=longest_us / 1e6,
+            max_exposure_s=(longest_us - 1) / 1e6,  # seabreeze refuses the limit itself
             details={"serial": str(device.serial_number)},
         )
 
