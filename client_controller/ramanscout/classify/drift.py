@@ -19,7 +19,11 @@ MAX_SPECTRA = 512
 @dataclass(frozen=True)
 class Drift:
     shift: float
-    """How far above their places in training the bands appear, in the axis's unit."""
+    """How far above their places in training the bands appear, in the axis's unit.
+
+    The whole spectrum is taken to slide along the detector, so this holds for a band of
+    the usual width, ``band_step``.
+    """
     uncertainty: float
     """Its standard error. Infinite where no shift makes the spectra resemble the classes."""
     band_step: float
@@ -74,10 +78,6 @@ def measure_drift(
     # Smoothing leaves about one independent value in four bands.
     from_noise = 2 / (observed.shape[1] / 4 * curvatures.sum())
     from_scatter = np.sum((slopes - offset * curvatures) ** 2) / curvatures.sum() ** 2
-    # A detector's shift is in pixels, which are unevenly wide: weigh them as the bands do.
-    sharpness = (np.gradient(means, axis=1) ** 2).sum(axis=0) + 1e-300
-    widths = np.minimum(np.gradient(model.axis[model.bands]), 2 * step)
-    step = float(np.average(widths, weights=sharpness))
     error = float(np.sqrt(max(from_noise, from_scatter)))
     return Drift(float(best - reach + offset) * step, error * step, step)
 

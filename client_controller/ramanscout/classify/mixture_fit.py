@@ -55,7 +55,7 @@ def fit_mixture(
     error = float(np.mean(held_out.shares.argmax(axis=1) != truth))
     gives_shares = (
         counts.shape[1] >= MIN_BANDS
-        and error <= min(classifier_error + 0.002, 0.05)
+        and error <= min(classifier_error + 0.005, 0.05)
         and _are_pure(held_out, truth)
     )
     return replace(mixture, limits=limits, gives_shares=bool(gives_shares)), error
@@ -64,7 +64,7 @@ def fit_mixture(
 def _typical_worst(misfits: Doubles, labels: Ints) -> Doubles:
     """High enough for all spectra together, and for most of each class, however small."""
     by_class = [np.quantile(misfits[labels == k], 0.75, axis=0) for k in np.unique(labels)]
-    return np.max([np.quantile(misfits, QUANTILE, axis=0), *by_class], axis=0)
+    return np.max([np.quantile(misfits, QUANTILE, axis=0, method="lower"), *by_class], axis=0)
 
 
 def _are_pure(held_out: Unmixed, labels: Ints) -> bool:

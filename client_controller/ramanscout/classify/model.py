@@ -127,7 +127,7 @@ class Model:
     ) -> "Reader":
         """Prepare for spectra on ``axis``, by default that of training.
 
-        ``shift`` is how far above their places in training the bands appear. An axis that lacks
+        ``shift`` is a ``Drift.shift`` to undo. An axis that lacks
         the model's bands is refused unless ``resample`` allows interpolation.
         """
         axis, wanted = self.axis if axis is None else as_axis(axis), self.axis[self.bands]
@@ -135,13 +135,16 @@ class Model:
         if bands is None and not resample:
             raise InputError(
                 f"The spectra ({describe_axis(axis)}) do not lie on the model's axis "
-                f"({describe_axis(wanted)} {self.axis_unit}). Train on this axis, or resample."
+                f"({describe_axis(wanted)} {self.axis_unit}). Train on this axis, or allow --resample."
             )
         if bands is None:
             bands = _covering_bands(axis, wanted)
         elif not shift:
             return Reader(self, len(axis), Cleaner(bands, self._protected(), saturation))
-        source = axis[bands] - shift
+        step = band_step(wanted)
+        source = axis[bands] - shift / step * np.minimum(
+            np.gradient(axis[bands]), 3 * band_step(axis)
+        )
         resampler = Resampler.between(source, wanted)
         protected = self._protected(source)
         return Reader(self, len(axis), Cleaner(bands, protected, saturation, resampler))

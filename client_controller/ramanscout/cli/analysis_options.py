@@ -65,7 +65,7 @@ Smooth = Annotated[int, _preprocessing(help="Savitzky-Golay window in bands; 1 f
 Baseline = Annotated[
     str,
     _preprocessing(
-        help="ball, none or a pybaselines method, with options as in ball,radius=80 or arpls,lam=1e6."
+        help="ball, none or a pybaselines method. With options: ball,radius=80 or arpls,lam=1e6."
     ),
 ]
 Normalise = Annotated[str, _preprocessing(help="area, vector or none.")]

@@ -59,8 +59,8 @@ def write_clusters(folder: Path, clusters: Clusters, data: Spectra) -> list[Path
 
 
 def write_model_figures(folder: Path, model: Model, labelled: LabelledSet) -> list[Path]:
-    brightest = labelled.labels == np.ptp(model.class_counts, axis=1).argmax()
-    spectra = labelled.data.intensity[brightest]
+    middling = np.argsort(np.ptp(model.class_counts, axis=1))[len(model.classes) // 2]
+    spectra = labelled.data.intensity[labelled.labels == middling]
     example = spectra[np.isfinite(spectra).sum(axis=1).argmax()][model.bands]
     figures = {
         "preprocessing.png": chemometric_figures.preprocessing_steps(

@@ -39,7 +39,7 @@ def preprocessing_steps(
     settings: Preprocessing, spectrum: ArrayLike, axis: ArrayLike, axis_unit: AxisUnit = "cm-1"
 ) -> Figure:
     steps = settings.steps(spectrum, axis)
-    figure, (raw, smoothed, processed) = stacked_panels(3, axis_unit, 1.15)
+    figure, (raw, smoothed, processed) = stacked_panels(3, axis_unit, 1.15, left=0.11)
     raw.plot(steps.axis, steps.raw, color="#D55E00", lw=0.6, label="cosmic rays")
     raw.plot(steps.axis, steps.despiked, color="0.3", lw=0.7, label="as measured")
     smoothed.plot(steps.axis, steps.smoothed, color="0.3", lw=0.7, label="smoothed")
@@ -51,7 +51,7 @@ def preprocessing_steps(
     for axes, label in zip((raw, smoothed, processed), ("Counts", "Counts", last), strict=True):
         axes.set_ylabel(label)
         axes.legend(loc="upper right", frameon=False, fontsize=8, ncols=2, borderaxespad=0)
-        axes.margins(y=0.15)
+        axes.set_ylim(top=1.2 * axes.get_ylim()[1] - 0.2 * axes.get_ylim()[0])
     return figure
 
 
@@ -173,11 +173,13 @@ def map_figure(shape: tuple[int, ...], pixel_size_um: PixelSize) -> tuple[Figure
     return new_figure(max(width, 3.2) + 0.87, width * aspect + 0.64)
 
 
-def stacked_panels(count: int, axis_unit: AxisUnit, height_in: float) -> tuple[Figure, list[Axes]]:
+def stacked_panels(
+    count: int, axis_unit: AxisUnit, height_in: float, left: float = 0.06
+) -> tuple[Figure, list[Axes]]:
     """Panels above one another, on one spectral axis."""
     height = count * height_in + 0.65
     figure = NotebookFigure(figsize=(7.4, height))
-    box = {"left": 0.11, "right": 0.98, "bottom": 0.52 / height, "top": 1 - 0.13 / height}
+    box = {"left": left, "right": 0.965, "bottom": 0.52 / height, "top": 1 - 0.13 / height}
     panels = figure.subplots(count, sharex=True, squeeze=False, gridspec_kw={**box, "hspace": 0.12})
     for axes in panels[:, 0]:
         axes.spines[["top", "right"]].set_visible(False)
@@ -192,7 +194,6 @@ def name_panel(axes: Axes, name: str) -> None:
         0.995, 0.97, literal(name[:40]), transform=axes.transAxes, ha="right", va="top", size=9
     )
     axes.set_yticks([])
-    axes.get_gridspec().update(left=0.06)  # type: ignore[union-attr]
 
 
 def gapped(axis: Doubles, values: NDArray[np.floating]) -> tuple[Doubles, Doubles]:

@@ -93,10 +93,32 @@ def _erode(padded: Floats, sag: Floats, scale: float, out: Floats) -> None:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
+def lift_baselines(spectra: Floats, baselines: Floats, depths: Floats) -> None:
+    """Raise each baseline, in place, from the troughs of the noise to its middle.
+
+    ``depths`` is that distance for level noise. On a slope the ball runs closer, which shows in
+    the mean gap once real bands are capped.
+    """
+    for row in range(len(spectra)):
+        x, baseline, cap, total = (
+            spectra[row],
+            baselines[row],
+            depths[row] * np.float32(2),
+            np.float32(0),
+        )
+        for i in range(len(x)):
+            gap = x[i] - baseline[i]
+            total += gap if gap < cap else cap
+        lift = min(depths[row], total / np.float32(len(x)))
+        for i in range(len(x)):
+            baseline[i] += lift
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def subtract_and_normalise(
-    spectra: Floats, baselines: Floats, lift: Floats, noise: Floats, power: int
+    spectra: Floats, baselines: Floats, noise: Floats, power: int
 ) -> tuple[Floats, Floats]:
-    """Subtract ``baselines + lift`` in place, then divide by the area (power 1) or length (2).
+    """Subtract the baselines in place, then divide by the area (power 1) or length (2).
 
     Returns the areas and the divisors. An area counts as at least a quarter of the noise per
     band and of the absolute area, lest an empty pixel be blown up into pure noise.
@@ -104,10 +126,10 @@ def subtract_and_normalise(
     n_spectra, n_bands = spectra.shape
     areas, divisors = np.empty(n_spectra, np.float32), np.ones(n_spectra, np.float32)
     for row in range(n_spectra):
-        x, baseline, level = spectra[row], baselines[row], lift[row]
+        x, baseline = spectra[row], baselines[row]
         area, absolute, squares = np.float32(0), np.float32(0), np.float32(0)
         for i in range(n_bands):
-            x[i] -= baseline[i] + level
+            x[i] -= baseline[i]
             area += x[i]
             absolute += abs(x[i])
             squares += x[i] * x[i]

@@ -141,7 +141,7 @@ def _ray_height(x: Floats, foot: int, end: int, way: int, deviation: float) -> f
         and width <= 5
         and lowest > 0.08 * height
         and 20 * near < cliff
-        and 20 * far < far_cliff
+        and 20 * (far - 1.5 * deviation) < far_cliff
     ):
         return height
     far_share = _SHOULDER_SHARE * (2 if tall and width == 1 else 1)

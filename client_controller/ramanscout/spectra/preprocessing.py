@@ -116,7 +116,7 @@ class Preprocessing:
         cleaner = self._cleaner(row, axis)
         pipeline, cleaned = Pipeline(self, len(cleaner.bands)), cleaner(row)
         smoothed = pipeline.smooth(cleaned.counts)
-        baseline = pipeline.baseline(smoothed) + pipeline.lift * cleaned.noise[0]
+        baseline = pipeline.baseline(smoothed, cleaned.noise)
         stages = cleaner.select(row), cleaned.counts, smoothed, baseline, pipeline(cleaned).spectra
         return Steps(as_axis(axis)[cleaner.bands], *(stage[0] for stage in stages))
 
@@ -197,7 +197,7 @@ class Pipeline:
         )
         self.radius = min(settings.ball_radius or int(np.clip(n_bands // 20, 20, 400)), n_bands)
         self._power = NORMALISATIONS[settings.normalise]
-        self.baseline: Callable[[Floats], Floats] = np.zeros_like
+        self._baseline: Callable[[Floats], Floats] = np.zeros_like
         self.lift = np.float32(0)
         """How far the ball runs below the middle of noise, in deviations of that noise.
 
@@ -205,19 +205,25 @@ class Pipeline:
         """
         if enough and settings.baseline == "ball":
             sag = filters.ball_sag(self.radius)
-            self.baseline = lambda spectra: filters.rolling_ball(spectra, sag, BALL_HEIGHT)
+            self._baseline = lambda spectra: filters.rolling_ball(spectra, sag, BALL_HEIGHT)
             noise = np.random.default_rng(0).standard_normal((1, 8192), dtype=np.float32)
-            self.lift = -self.baseline(self.smooth(noise)).mean()
+            self.lift = -self._baseline(self.smooth(noise)).mean()
         elif enough and settings.baseline != "none":
-            self.baseline = _pybaselines_method(settings, n_bands)
+            self._baseline = _pybaselines_method(settings, n_bands)
 
     def smooth(self, counts: Floats) -> Floats:
         return filters.savitzky_golay(counts, self.weights)
 
+    def baseline(self, smoothed: Floats, noise: Floats) -> Floats:
+        baselines = self._baseline(smoothed)
+        if self.lift:
+            filters.lift_baselines(smoothed, baselines, self.lift * noise)
+        return baselines
+
     def __call__(self, cleaned: Cleaned) -> Processed:
         spectra, noise = self.smooth(cleaned.counts), cleaned.noise
         areas, divisors = filters.subtract_and_normalise(
-            spectra, self.baseline(spectra), self.lift * noise, noise, self._power
+            spectra, self.baseline(spectra, noise), noise, self._power
         )
         return Processed(spectra, areas, noise / divisors, cleaned.flags)
 
