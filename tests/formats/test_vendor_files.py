@@ -66,7 +66,8 @@ def test_one_map_exported_twice_reads_the_same(data):
 )
 def test_laser_line_and_exposure(data, file, laser_nm, exposure_s):
     found = read(data / "files" / file)
-    assert (found.laser_nm, found.exposure_s) == pytest.approx((laser_nm, exposure_s), rel=1e-4)
+    assert (found.laser_nm and round(found.laser_nm, 1)) == (laser_nm and round(laser_nm, 1))
+    assert found.exposure_s == exposure_s
 
 
 def test_wavelengths_become_the_shifts_of_polystyrene(data):

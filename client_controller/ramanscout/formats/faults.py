@@ -2,6 +2,7 @@
 
 import csv
 import struct
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ from ramanscout.errors import InputError
 
 _DAMAGE = (
     ValueError, LookupError, TypeError, ArithmeticError, EOFError, SyntaxError, OSError,
-    RecursionError, struct.error, csv.Error, zipfile.BadZipFile, zlib.error,
+    AttributeError, RuntimeError, struct.error, csv.Error, zipfile.BadZipFile, zlib.error,
+    tokenize.TokenError,
 )  # fmt: skip
 """What parsers raise on bytes that break their format."""
 

@@ -22,6 +22,13 @@ def raster_pixels(shape: tuple[int, int]) -> NDArray[np.int64]:
     return np.indices(shape, dtype=np.int64).reshape(2, -1).T
 
 
+def is_raster(data: Spectra) -> bool:
+    """Whether every pixel has one spectrum, row by row."""
+    if data.shape is None or data.pixels is None or len(data) != data.shape[0] * data.shape[1]:
+        return False
+    return np.array_equal(data.pixels, raster_pixels(data.shape))
+
+
 def on_pixels(data: Spectra, pixels: NDArray[np.integer]) -> Spectra:
     """Give spectra the smallest grid that holds their stated pixels."""
     rows, cols = (int(last) + 1 for last in pixels.max(axis=0))

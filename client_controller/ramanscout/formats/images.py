@@ -1,6 +1,7 @@
 """Read micrographs and masks; write class images."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ramanscout.formats.numpy_files import load_array
 from ramanscout.formats.outputs import SOFTWARE, StrPath, atomic_write
 
 _TIFF_STARTS = (b"II", b"MM")
+_CLASSIC_TIFF_BYTES = 2**32 - 2**25
 
 
 def read_image(path: StrPath, *, key: str = "image", alpha: bool = False) -> NDArray[Any]:
@@ -72,24 +74,29 @@ def write_png(path: StrPath, image: NDArray[np.uint8]) -> None:
 
 def write_ome_tiff(
     path: StrPath,
-    planes: NDArray[Any],
+    planes: Iterable[NDArray[Any]],
     channel_names: Sequence[str],
     pixel_size_um: tuple[float, float] | None,
     *,
     description: str = "",
-    software: str = SOFTWARE,
 ) -> None:
-    """Write [channels, rows, cols] with the steps between rows and between columns."""
+    """Write one image for each channel, with the steps between rows and between columns."""
     metadata: dict[str, Any] = {"axes": "CYX", "Channel": {"Name": list(channel_names)}}
     if description:
         metadata["Description"] = description
     if pixel_size_um:
         metadata |= {"PhysicalSizeY": pixel_size_um[0], "PhysicalSizeX": pixel_size_um[1]}
         metadata |= {"PhysicalSizeYUnit": "µm", "PhysicalSizeXUnit": "µm"}
-    with atomic_write(path) as temporary:
-        tifffile.imwrite(
-            temporary, planes, ome=True, photometric="minisblack", metadata=metadata,
-            software=software,
+    rest = iter(planes)
+    first = next(rest)
+    big = first.nbytes * len(channel_names) > _CLASSIC_TIFF_BYTES
+    with (
+        atomic_write(path) as temporary,
+        tifffile.TiffWriter(temporary, bigtiff=big, ome=True) as tiff,
+    ):
+        tiff.write(
+            itertools.chain([first], rest), shape=(len(channel_names), *first.shape),
+            dtype=first.dtype, photometric="minisblack", metadata=metadata, software=SOFTWARE,
         )  # fmt: skip
 
 

@@ -1,13 +1,11 @@
 """NumPy's NPZ and NPY: maps, labelled spectra and bare arrays."""
 
-import json
 import math
 import shutil
 import struct
 import tempfile
 import weakref
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,24 +16,23 @@ from numpy.typing import NDArray
 from ramanscout.errors import InputError
 from ramanscout.formats.blocks import EAGER_BYTES, file_rows
 from ramanscout.formats.faults import require_bytes
-from ramanscout.formats.grids import on_pixels, raster_pixels
+from ramanscout.formats.grids import is_raster
 from ramanscout.formats.limits import (
-    MAX_CLASSES,
     MAX_IN_MEMORY_BYTES,
     MAX_INFLATED_BYTES,
     check_limit,
 )
-from ramanscout.formats.outputs import check_format
-from ramanscout.spectra.dataset import Block, Overview, Spectra
+from ramanscout.formats.named_arrays import from_arrays, to_arrays
+from ramanscout.formats.outputs import StrPath, atomic_write
+from ramanscout.spectra.dataset import Block, Spectra
 
-NPZ_FORMAT, NPZ_VERSION = "ramanscout-spectra", 1
 _SPECTRA_KEYS = ("spectra", "intensity")
 
 
 def read_npy(path: Path) -> Spectra:
     """A bare array has no axis, so its bands are numbered."""
     block, shape = _stored_spectra(path, 0)
-    return _spectra(block, shape, {})
+    return from_arrays(block, shape, {}, path)
 
 
 def read_npz(path: Path) -> Spectra:
@@ -49,10 +46,22 @@ def read_npz(path: Path) -> Spectra:
             )
         block, shape = _member_spectra(path, archive, members.pop(key))
         arrays = {name: _load_member(archive, member) for name, member in members.items()}
-    if "format" in arrays:
-        stamps = {name: arrays.pop(name).item() for name in ("format", "format_version")}
-        check_format(stamps, NPZ_FORMAT, NPZ_VERSION, path)
-    return _spectra(block, shape, arrays)
+    return from_arrays(block, shape, arrays, path)
+
+
+def write_npz(path: StrPath, data: Spectra) -> None:
+    """Uncompressed, so that it can be read in part. A map in raster order becomes a cube."""
+    leading = data.shape if data.shape and is_raster(data) else (len(data),)
+    descr = npy.dtype_to_descr(data.block[:1].dtype)
+    header = {"descr": descr, "fortran_order": False, "shape": (*map(int, leading), len(data.axis))}
+    with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        with archive.open("spectra.npy", "w", force_zip64=True) as file:
+            npy.write_array_header_1_0(file, header)
+            for _, counts in data.chunks():
+                file.write(counts.tobytes())
+        for name, array in to_arrays(data).items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                npy.write_array(file, array, allow_pickle=False)
 
 
 def load_array(path: Path, keys: tuple[str, ...]) -> NDArray[Any]:
@@ -142,59 +151,3 @@ def _member_spectra(
         raise
     weakref.finalize(block, shutil.rmtree, folder, ignore_errors=True)
     return block, shape
-
-
-def _spectra(block: Block, shape: tuple[int, ...], arrays: dict[str, NDArray[Any]]) -> Spectra:
-    unit: Any = str(arrays.pop("axis_unit", "cm-1" if "axis" in arrays else "pixel"))
-    data = Spectra(block, arrays.pop("axis", np.arange(1, shape[-1] + 1)).astype(float), unit)
-    if len(shape) == 3:
-        data = replace(data, shape=shape[:2], pixels=raster_pixels((shape[0], shape[1])))
-    elif "pixels" in arrays:
-        data = on_pixels(data, arrays.pop("pixels"))
-        rows, cols = arrays.pop("shape", data.shape)  # type: ignore[misc]
-        data.shape = (int(rows), int(cols))
-    if "labels" in arrays:
-        names = tuple(map(str, arrays.pop("class_names", ())))
-        data.labels, data.class_names = _classes(arrays.pop("labels").reshape(-1), names)
-    if "groups" in arrays:
-        groups = arrays.pop("groups").reshape(-1)
-        if groups.dtype.kind not in "iu":
-            arrays["group_names"], groups = np.unique(groups, return_inverse=True)
-        data.groups = groups.astype(np.int64)
-    _add_settings(data, arrays)
-    data.metadata = json.loads(str(arrays.pop("metadata", "{}")))
-    data.metadata |= {name: array.tolist() for name, array in arrays.items() if array.ndim < 2}
-    return data
-
-
-def _classes(
-    labels: NDArray[Any], names: tuple[str, ...]
-) -> tuple[NDArray[np.int64], tuple[str, ...]]:
-    if labels.dtype.kind in "US":
-        found, labels = np.unique(labels.astype(str), return_inverse=True)
-        return labels, tuple(found.tolist())
-    if (labels != np.round(labels)).any():
-        raise InputError("its labels are not whole numbers. Give class indices, -1 for none.")
-    labels = np.maximum(labels.astype(np.int64), -1)
-    n_classes = int(labels.max()) + 1
-    check_limit(n_classes, max(MAX_CLASSES, len(labels)), "classes")
-    if names and n_classes > len(names):
-        raise InputError(f"it has label {n_classes - 1} but {len(names)} class names. Name each.")
-    return labels, names or tuple(f"class {label}" for label in range(n_classes))
-
-
-def _add_settings(data: Spectra, arrays: dict[str, NDArray[Any]]) -> None:
-    for name in ("laser_nm", "saturation"):
-        if name in arrays:
-            setattr(data, name, float(arrays.pop(name).item()))
-    if "exposure_s" in arrays:
-        exposure_s = arrays.pop("exposure_s").astype(float).reshape(-1)
-        data.exposure_s = exposure_s if len(exposure_s) > 1 else float(exposure_s[0])
-    if "pixel_size_um" in arrays:
-        down, across = np.broadcast_to(arrays.pop("pixel_size_um"), 2)
-        data.pixel_size_um = (float(down), float(across))
-    if "positions_um" in arrays:
-        data.positions_um = arrays.pop("positions_um").astype(float).reshape(len(data), -1)
-    if "overview" in arrays:
-        extent = arrays.pop("overview_extent_um", np.empty(0)).tolist()
-        data.overview = Overview(arrays.pop("overview"), tuple(extent) or None)

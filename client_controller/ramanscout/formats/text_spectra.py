@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import grid_by_position, on_pixels, raster_pixels
 from ramanscout.formats.tables import number_names, plain_name
-from ramanscout.formats.text_table import Table, is_number, read_table
+from ramanscout.formats.text_dialect import is_number
+from ramanscout.formats.text_table import Table, read_table
 from ramanscout.formats.vendors.common import laser_in, number_in, settings, spectral_axis, um_per
 from ramanscout.spectra.dataset import Spectra
 
@@ -33,17 +34,19 @@ _Columns = dict[str, NDArray[np.float64]]
 def read_text(path: Path) -> Spectra:
     table = read_table(path)
     found = settings(table.preamble)
-    names, units = _column_names(table)
     stated_unit = found.get("XAxisUnit") or found.get("AxisUnit[1]") or found.get("XUNITS") or ""
     if _has_axis_on_top(table):
         data = _row_per_spectrum(table, stated_unit)
     else:
-        axis_column = _axis_column(table.values, names)
+        values, (names, units) = table.values, _column_names(table)
+        if not is_number(table.first_row[0]):  # a header that numbers its columns
+            values, names = values[1:], table.first_row
+        axis_column = _axis_column(values, names)
         label = stated_unit or f"{names[axis_column]} {units[axis_column]}"
-        if _is_axis(table.values[:, axis_column]):
-            data = _column_per_spectrum(table.values, names, axis_column, label, found)
+        if _is_axis(values[:, axis_column]):
+            data = _column_per_spectrum(values, names, axis_column, label, found)
         else:
-            data = _row_per_band(table.values, names, axis_column, label)
+            data = _row_per_band(values, names, axis_column, label)
     data.laser_nm = laser_in(found)
     if data.exposure_s is None:
         data.exposure_s = number_in(found, r"(acq\.|integration|exposure) ?time ?[(\[]s[)\]]")
@@ -64,7 +67,7 @@ def _column_names(table: Table) -> tuple[list[str], list[str]]:
     """Names and units from the last lines above the numbers that have one cell to a column."""
     width, headers = len(table.first_row), []
     for line in [line for line in table.preamble if line.strip(" \t,;\n")][-2:]:
-        cells = table.cells(line)
+        cells = table.dialect.split(line)
         filled = [cell for cell in cells if cell]  # Renishaw pads its names with extra tabs
         if len(filled) == width or (len(cells) == width and len(filled) == width - 1 > 1):
             headers.append(filled if len(filled) == width else cells)
@@ -97,8 +100,7 @@ def _axis_column(values: NDArray[np.float64], names: list[str]) -> int:
     shifts = [column for column in named if re.search("shift|cm", names[column].lower())]
     if named:
         return (shifts or named)[0]
-    body = values[1:] if np.isnan(values[0, 0]) else values
-    if values.shape[1] > 2 and len(body) > 1 and body[0, 0] == body[1, 0]:
+    if values.shape[1] > 2 and len(values) > 1 and values[0, 0] == values[1, 0]:
         return values.shape[1] - 2
     return 0
 
@@ -165,7 +167,7 @@ def _row_per_spectrum(table: Table, label: str) -> Spectra:
     is_band = np.array([is_number(cell) for cell in table.first_row])
     others = np.flatnonzero(~is_band).tolist()
     names = [table.first_row[column] for column in others]
-    label = label or " ".join(name for name in names if _AXIS_NAME.search(name))
+    label = label or (names[0] if names and "/" in names[0] else "")
     data = Spectra(
         table.values[1:].compress(is_band, axis=1), *spectral_axis(table.values[0, is_band], label)
     )

@@ -54,7 +54,7 @@ def number_in(found: dict[str, str], name_pattern: str) -> float | None:
 
 
 def laser_in(found: dict[str, str]) -> float | None:
-    pattern = r"\$?(laser|excitation)[ _]?(wavelength|line)? ?([(\[]nm[)\]])?"
+    pattern = r"\$?(laser|excitation)[ _]?(wavelength|line)?[ _]?([(\[]?nm[)\]]?)?"
     return credible_laser(number_in(found, pattern))
 
 

@@ -46,7 +46,6 @@ def _field(header: bytes, kind: str, offset: int) -> Any:
 
 
 def _version_2(path: Path, header: bytes, item: int | None) -> Spectra:
-    choose_item(["frames"], item)
     width, height = _field(header, "H", 42), _field(header, "H", 656)
     n_frames, dtype = _field(header, "i", 1446), _TYPES.get(_field(header, "h", 108))
     if dtype is None:
@@ -54,21 +53,31 @@ def _version_2(path: Path, header: bytes, item: int | None) -> Spectra:
     block = file_rows(path, _HEADER_BYTES, (n_frames * height, width), dtype)
     n_summed = max(_field(header, "I", 1422) or _field(header, "i", 668), 1)
     exposure_s = _field(header, "f", 10) * n_summed
+    terms, order = struct.unpack_from("<6d", header, 3263), header[3101]
+    readings = {"axis from all stored terms": terms}
+    metadata: dict[str, Any] = {"frames": n_frames, "rows_per_frame": height}
+    if order and any(terms[order + 1 :]):
+        readings[f"axis from the terms up to order {order}"] = terms[: order + 1]
+        metadata["items"] = list(readings)
+        metadata["notice"] = (
+            f"The header states a calibration of order {order} but stores higher terms, which "
+            "may be left from an earlier one. Check both items' axes against a known band."
+        )
+    terms = list(readings.values())[choose_item(list(readings), item)]
     return Spectra(
         block,
-        *_polynomial_axis(header, width),
+        *_polynomial_axis(terms if header[3098] else (0, 1), width),
         exposure_s=float(f"{exposure_s:.6g}") if 0 < exposure_s < np.inf else None,
         laser_nm=credible_laser(_field(header, "d", 3311)),
         saturation=65535 if dtype == "<u2" else None,
-        metadata={"frames": n_frames, "rows_per_frame": height, "accumulations": n_summed},
+        metadata=metadata,
     )
 
 
-def _polynomial_axis(header: bytes, width: int) -> tuple[NDArray[np.float64], AxisUnit]:
+def _polynomial_axis(terms: tuple[float, ...], width: int) -> tuple[NDArray[np.float64], AxisUnit]:
     pixels = np.arange(1.0, width + 1)  # WinSpec counts from 1
-    terms = struct.unpack_from("<6d", header, 3263)[: header[3101] + 1]
     axis = np.polynomial.polynomial.polyval(pixels, terms)
-    if not header[3098] or not any(terms[1:]) or np.array_equal(axis, pixels):
+    if not any(terms[1:]) or np.array_equal(axis, pixels):
         return pixels, "pixel"
     return axis, "nm"
 
