@@ -36,6 +36,7 @@ def parse(tmp_path):
         '"100,5","7,25"\n"101,5",-3\n"1002,5","1200,5"',
         "100,5;7,25\n101,5;-3\n1.002,5;1.200,5",
         "100.5\t7.25\n101.5\t-3\n1,002.5\t1,200.5",
+        "Counts,Raman shift,Note\n7.25,100.5,checked\n-3,101.5,\n1200.5,1002.5,",
         "Pixel,Wavelength,Raman Shift,Counts\n"
         "1,791,100.5,7.25\n2,792,101.5,-3\n3,850,1002.5,1200.5",
     ],
@@ -54,6 +55,10 @@ def test_one_spectrum_however_it_was_saved(parse, text):
         (PAIRS.replace("7.25", "oops"), "line 1 has 'oops'"),
         (PAIRS + "second sample\n" + PAIRS, "line 4 is text amid"),
         ("100\t1,200\n101\t950\n102\t1,300", "decimals or thousands"),
+        ("shift,counts\nNaN,4\n" + PAIRS, "row 1 of its numbers has no shift"),
+        ("about 99.5,4\n" + PAIRS, "line 1 has 'about 99.5'"),
+        ("id,1,2,#N/A,4,5\na,5,3,4,1,2", "header has '#N/A'"),
+        ("id,1,2,3,4\na,5,3,4,1\nTotal,5,3,4,1", "no measured spectrum"),
         ("5,1\n3,2\n9,3\n1,4", "no spectral axis"),
         ("0 1 5\n0 2 5\n0 3 5\n1 1 5\n1 2 5", "2 of 3 bands"),
         ("0 1 5\n0 2 5\n1 1 5\n1 3 5", "different axes"),

@@ -155,7 +155,7 @@ def _place(
     cells: dict[str, str], shape: tuple[int, ...], pixels: NDArray[np.int64] | None, line: int
 ) -> tuple[int, ...]:
     def whole(field: str, limit: int) -> int:
-        match = re.fullmatch(r"\+?(\d+)([.,]0{0,2})?", cells[field])
+        match = re.fullmatch(r"\+?(\d+)([.,]0{0,2}|(\.0*)?[eE]\+?0+)?", cells[field])
         if not match or int(match[1]) >= limit:
             raise InputError(
                 f"line {line} has {field} {cells[field]!r}. "

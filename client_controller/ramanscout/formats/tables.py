@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ramanscout.formats.limits import MAX_TABLE_BYTES, check_file_size
 from ramanscout.formats.outputs import StrPath, atomic_write
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_COMMENT = re.compile(r'[ "]*(//|%|#(?!N/A|[A-Z/0]+[!?]))')
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?(e[+-]?\d+)?")
 
 
@@ -46,8 +48,13 @@ def as_text(cell: str) -> str:
 
 def from_text(cell: str) -> str:
     """Undo ``as_text``, and trim."""
-    cell = cell.strip()
+    cell = cell.strip(" \t\r\n\0\xa0")
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's error values start as comments do, but stand where data should."""
+    return _COMMENT.match(line) is not None
 
 
 def plain_name(name: str) -> str:
@@ -58,9 +65,12 @@ def plain_name(name: str) -> str:
 def number_names(written: Sequence[str]) -> tuple[NDArray[np.int64], tuple[str, ...]]:
     """Number names by first mention, or by value if all are numbers. A blank is -1.
 
-    Case and spacing do not tell names apart; the first spelling stands.
+    Case, spacing and a final full stop do not tell names apart; the first spelling stands.
     """
-    keys = [" ".join(name.casefold().split()) for name in written]
+    keys = [
+        " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        for name in written
+    ]
     spelling: dict[str, str] = {}
     for key, name in zip(keys, written, strict=True):
         spelling.setdefault(key, name)
@@ -81,14 +91,14 @@ def read_records(
     fields of one of ``layouts``; it settles the separator, and titles above it are passed over.
     """
     check_file_size(path, MAX_TABLE_BYTES)
-    lines = path.read_text(encoding="utf-8-sig").split("\n")
+    lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     start, separator, fields = _find_header(lines, names, layouts)
     reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
     records = []
     for row in reader:
         number, cells = start + 1 + reader.line_num, [from_text(cell) for cell in row]
         repeated_header = [names.get(plain_name(cell)) for cell in cells] == fields
-        if not any(cells) or cells[0].startswith("#") or repeated_header:
+        if not any(cells) or is_comment(cells[0]) or repeated_header:
             continue
         if any(cells[len(fields) :]):
             raise InputError(f"line {number} has more cells than the header. Quote its text.")

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ramanscout.errors import InputError
+from ramanscout.formats.tables import is_comment
 
-_NUMERIC = re.compile(r"[+\-\u2212]?[.,]?\d[\d.,' \xa0\u202f]*([eE][+\-]?\d+)?")
+_NUMERIC = re.compile(r"[+\-\u2212]?\.?\d([\d.,' \xa0\u202f]*[\d.])?([eE][+\-]?\d+)?")
+_MANGLED = re.compile(r"\d[.,\uff0e]\d|^#\S+[!?]$")
 _MISSING = frozenset(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf"])
-_COMMENTS = ("#", "//", "%")
 
 
 @dataclass(frozen=True)
@@ -50,28 +51,34 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in _MISSING
 
 
+def is_mangled_number(cell: str) -> bool:
+    """Such as "about 3.5", "NaN" or "#DIV/0!": what a name would not be."""
+    return bool(cell) and not is_number(cell) and (not is_word(cell) or bool(_MANGLED.search(cell)))
+
+
 def is_blank(line: str) -> bool:
     """Empty, or a comment. A spreadsheet saves an empty row as its separators."""
-    return not line.strip(' \t,;|"\n\x1a') or line.lstrip(' "').startswith(_COMMENTS)
+    return not line.strip(' \t,;|"\n\x1a') or is_comment(line)
 
 
 def is_data(line: str) -> bool:
-    """Whether a line is mostly numbers, by its own separator."""
+    return find_separator(line) is not None
+
+
+def find_separator(line: str) -> str | None:
+    """The first separator that makes the line mostly numbers; None if it is no data."""
     if is_blank(line):
-        return False
-    cells = [cell for cell in Dialect(find_separator(line)).split(line[:4000]) if cell][:60]
-    n_words = sum(map(is_word, cells))
-    return len(cells) - n_words >= max(2, n_words + 1)
-
-
-def find_separator(line: str) -> str:
-    bare = re.sub(r'"[^"]*"', "0", line[:4000])
-    for separator in "\t;|":
-        if separator in (bare if separator == "\t" else bare.strip()):
+        return None
+    for separator in "\t;| ,":
+        if separator not in line:
+            continue
+        cells = list(filter(None, Dialect(separator).split(line[:4000])[:60]))
+        n_words = sum(map(is_word, cells))
+        if separator == " " and "," in line and (n_words or any(c.count(",") > 1 for c in cells)):
+            continue  # These commas are no decimal marks.
+        if len(cells) - n_words >= max(2, n_words + 1):
             return separator
-    words = bare.split()
-    decimal_commas = len(words) > 1 and all(re.fullmatch(r"[^,]+(,[^,]+)?", w) for w in words[:-1])
-    return "," if "," in bare and not (decimal_commas and all(map(is_number, words[:-1]))) else " "
+    return None
 
 
 def find_decimal_mark(cells: list[str], separator: str) -> str:

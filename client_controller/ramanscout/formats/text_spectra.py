@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import grid_by_position, on_pixels, raster_pixels
 from ramanscout.formats.tables import number_names, plain_name
-from ramanscout.formats.text_dialect import is_number
+from ramanscout.formats.text_dialect import is_mangled_number, is_number, is_word
 from ramanscout.formats.text_table import Table, read_table
 from ramanscout.formats.vendors.common import laser_in, number_in, settings, spectral_axis, um_per
 from ramanscout.spectra.dataset import Spectra
 
 _AXIS_NAME = re.compile(r"wave|shift|cm\W{0,3}[1¹]|1/cm|x-axis|\bnm\b|^axis", re.IGNORECASE)
+_COUNTS_NAME = re.compile("intens|count|signal", re.IGNORECASE)
+_SUMMARIES = frozenset(["total", "grandtotal", "sum", "mean", "average"])
 _COUNTER_NAME = re.compile(r"pixels?|index|channel|no|n|id|row|column|frame|roi|")
 _FIELDS = {
     **dict.fromkeys(["label", "class", "classname", "target"], "label"),
@@ -38,21 +40,31 @@ def read_text(path: Path) -> Spectra:
     if _has_axis_on_top(table):
         data = _row_per_spectrum(table, stated_unit)
     else:
-        values, (names, units) = table.values, _column_names(table)
-        if not is_number(table.first_row[0]):  # a header that numbers its columns
-            values, names = values[1:], table.first_row
-        axis_column = _axis_column(values, names)
-        label = stated_unit or f"{names[axis_column]} {units[axis_column]}"
-        if _is_axis(values[:, axis_column]):
-            data = _column_per_spectrum(values, names, axis_column, label, found)
-        else:
-            data = _row_per_band(values, names, axis_column, label)
+        data = _axis_down(table, stated_unit, found)
     data.laser_nm = laser_in(found)
     if data.exposure_s is None:
         data.exposure_s = number_in(found, r"(acq\.|integration|exposure) ?time ?[(\[]s[)\]]")
     if found:
         data.metadata["settings"] = found
     return data
+
+
+def _axis_down(table: Table, stated_unit: str, found: dict[str, str]) -> Spectra:
+    values, (names, units) = table.values, _column_names(table)
+    if not any(names) and not is_number(table.first_row[0]):  # a header that numbers its columns
+        values, names = values[1:], table.first_row
+    if table.words:  # columns of remarks, and empty ones
+        kept = np.flatnonzero(~np.isnan(values).all(axis=0))
+        values, names, units = values[:, kept], [names[c] for c in kept], [units[c] for c in kept]
+    axis_column = _axis_column(values, names)
+    if not (finite := np.isfinite(values[:, axis_column])).all():
+        raise InputError(
+            f"row {finite.argmin() + 1} of its numbers has no shift. Mend or remove it."
+        )
+    label = stated_unit or f"{names[axis_column]} {units[axis_column]}"
+    if _is_axis(values[:, axis_column]):
+        return _column_per_spectrum(values, names, axis_column, label, found)
+    return _row_per_band(values, names, axis_column, label)
 
 
 def _is_axis(values: NDArray[np.float64]) -> bool:
@@ -83,7 +95,7 @@ def _has_axis_on_top(table: Table) -> bool:
         return False
     down = values[0 if is_number(corner) else 1 :, 0]
     if not _is_axis(down):
-        return not is_number(corner) or len(shifts) > 5
+        return is_word(corner) or len(shifts) > 5
     if _AXIS_NAME.search(corner) and not re.search(r"[/\\]", corner.replace("1/cm", "")):
         return False
     counts_columns, counts_rows = (
@@ -96,7 +108,7 @@ def _has_axis_on_top(table: Table) -> bool:
 
 
 def _axis_column(values: NDArray[np.float64], names: list[str]) -> int:
-    named = [column for column, name in enumerate(names[:8]) if _AXIS_NAME.search(name)]
+    named = [column for column, name in enumerate(names) if _AXIS_NAME.search(name)]
     shifts = [column for column in named if re.search("shift|cm", names[column].lower())]
     if named:
         return (shifts or named)[0]
@@ -119,9 +131,9 @@ def _column_per_spectrum(
         return not (counter or other_axis or np.array_equal(values[:, column], axis))
 
     axis = values[:, axis_column]
-    kept = [column for column in range(axis_column + 1, len(names)) if is_spectrum(column)]
+    kept = [column for column in range(len(names)) if is_spectrum(column)]
     if not kept:
-        raise InputError("it has no column of counts after its axis. Put the axis first.")
+        raise InputError("it has no column of counts beside its axis. Export it again.")
     data = Spectra(np.ascontiguousarray(values.T[kept]), *spectral_axis(axis, label))
     places = [re.search(r"\((\d+)/(\d+)\)$", names[column]) for column in kept]
     cols, rows = (int(number_in(found, name) or 0) for name in ("SizeX", "SizeY"))
@@ -142,10 +154,11 @@ def _row_per_band(
     values: NDArray[np.float64], names: list[str], axis_column: int, label: str
 ) -> Spectra:
     """Renishaw's long form: position or time, shift, counts; one spectrum after another."""
-    shifts, leading = values[:, axis_column], values[:, :axis_column]
+    named = (column for column, name in enumerate(names) if _COUNTS_NAME.search(name))
+    shifts, counts_column = values[:, axis_column], next(named, axis_column + 1)
     repeats = np.flatnonzero(shifts == shifts[0])
     n_bands = int(repeats[1]) if len(repeats) > 1 else len(shifts)
-    if axis_column + 1 == values.shape[1] or not _is_axis(shifts[:n_bands]):
+    if counts_column == len(names) or not _is_axis(shifts[:n_bands]):
         raise InputError(
             "it has no spectral axis: no column or first row only rises or only falls. Sort it by "
             "shift, and put the shifts first."
@@ -157,9 +170,10 @@ def _row_per_band(
         )
     if (shifts.reshape(-1, n_bands) != shifts[:n_bands]).any():
         raise InputError("its spectra have different axes. Export each as its own file.")
-    counts = values[:, axis_column + 1].reshape(-1, n_bands).copy()
+    counts = values[:, counts_column].reshape(-1, n_bands).copy()
     data = Spectra(counts, *spectral_axis(shifts[:n_bands].copy(), label))
-    return _placed(data, _named(leading[::n_bands], names[:axis_column]))
+    others = [column for column in range(len(names)) if column not in (axis_column, counts_column)]
+    return _placed(data, _named(values[::n_bands, others], [names[column] for column in others]))
 
 
 def _row_per_spectrum(table: Table, label: str) -> Spectra:
@@ -167,6 +181,7 @@ def _row_per_spectrum(table: Table, label: str) -> Spectra:
     is_band = np.array([is_number(cell) for cell in table.first_row])
     others = np.flatnonzero(~is_band).tolist()
     names = [table.first_row[column] for column in others]
+    _check_rows(table, names, is_band)
     label = label or (names[0] if names and "/" in names[0] else "")
     data = Spectra(
         table.values[1:].compress(is_band, axis=1), *spectral_axis(table.values[0, is_band], label)
@@ -182,6 +197,17 @@ def _row_per_spectrum(table: Table, label: str) -> Spectra:
     return _placed(data, _named(table.values[1:, others], names))
 
 
+def _check_rows(table: Table, names: list[str], is_band: NDArray[np.bool_]) -> None:
+    """Refuse what would pass for a band less, or a spectrum more."""
+    bands = np.flatnonzero(is_band)
+    gaps = [name for name in table.first_row[bands[0] : bands[-1]] if not is_number(name)]
+    if bad := gaps + [name for name in names if is_mangled_number(name)]:
+        raise InputError(f"its header has {bad[0]!r} where a shift belongs. Mend or remove it.")
+    for words in table.words.values():
+        if len(words) > 2 and plain_name(words[-1]) in _SUMMARIES and words[-1] != words[-2]:
+            raise InputError(f"its last row, {words[-1]!r}, is no measured spectrum. Remove it.")
+
+
 def _named(columns: NDArray[np.float64], names: list[str]) -> _Columns:
     """Two or three unnamed columns are stage positions; one alone could as well be time."""
     if not any(names) and columns.shape[1] in (2, 3):
@@ -189,7 +215,12 @@ def _named(columns: NDArray[np.float64], names: list[str]) -> _Columns:
     found = {}
     for name, column in zip(names, columns.T, strict=True):
         unit = re.search(r"[(\[](\w+)", name)
-        if (field := _FIELDS.get(plain_name(name))) and np.isfinite(column).all():
+        field = _FIELDS.get(plain_name(name), "label")
+        if field not in ("label", "group"):
+            if not (finite := np.isfinite(column)).all():
+                raise InputError(
+                    f"spectrum {finite.argmin() + 1} has no {name}. Mend or remove it."
+                )
             found[field] = column * um_per(unit[1] if unit and field in "xyz" else "")
     return found
 

@@ -18,6 +18,7 @@ from ramanscout.formats.text_dialect import (
     find_separator,
     is_blank,
     is_data,
+    is_mangled_number,
     is_number,
     is_word,
 )
@@ -78,7 +79,7 @@ def _layout(head: list[str]) -> Table:
     sample = list(itertools.islice(numeric, _SAMPLE_ROWS))
     if not sample:
         raise InputError("it holds no table of spectra. Give two or more columns of numbers.")
-    splitter = Dialect(find_separator(head[sample[len(sample) // 2]]))
+    splitter = Dialect(str(find_separator(head[sample[len(sample) // 2]])))
     rows = {index: splitter.split(head[index]) for index in sample}
     width = len(_trimmed(rows[sample[len(sample) // 2]]))
     start = _first_row(head, rows, width, splitter)
@@ -104,16 +105,22 @@ def _first_row(head: list[str], rows: dict[int, list[str]], width: int, splitter
     for index in reversed(range(start)):
         if not is_blank(head[index]):
             cells = splitter.split(head[index])
-            if not is_number(cells[0]) or len(cells) < width:
+            if len(cells) < width or not (is_number(cells[0]) or _is_bad_row(cells[:width])):
                 break
             start = index
     return start
 
 
+def _is_bad_row(cells: list[str]) -> bool:
+    return is_mangled_number(cells[0]) and all(map(is_number, cells[1:]))
+
+
 def _word_columns(first_row: list[str], body: list[list[str]]) -> Iterator[int]:
-    for column, name in enumerate(first_row if len(first_row) > 3 else ()):
-        below = (is_word(cells[column]) for cells in body if column < len(cells))
-        if is_word(name) or (not name and all(below)):
+    """Named in a header of shifts, or without a number in any row of the sample."""
+    for column, name in enumerate(first_row if len(first_row) > 2 else ()):
+        named = is_word(name) and not is_mangled_number(name) and len(first_row) > 3
+        below = (cells[column] for cells in body if column < len(cells))
+        if named or not (is_number(name) or any(map(is_number, below))):
             yield column
 
 
