@@ -61,7 +61,7 @@ class ScanControl:
         self.stop_reason = self.stop_reason or StopReason.STOPPED
 
     def interrupt(self) -> None:
-        """End the scan at once, abandoning the exposure under way."""
+        """For a signal handler, in case the KeyboardInterrupt that it raises gets lost."""
         self.stop_reason = StopReason.INTERRUPTED
 
     def refine(self, region: NDArray[np.bool_] | None) -> None:

@@ -52,22 +52,26 @@ class ShiftFit:
         return axis + _best_curve(found, np.array(self.reference_cm) - found, axis)
 
 
+def standard_bands(material: str) -> tuple[float, ...]:
+    if (bands := STANDARDS.get(material.strip().lower())) is None:
+        raise InputError(f"The material must be one of {', '.join(STANDARDS)}, not {material!r}.")
+    return bands
+
+
 def fit_shift(axis: Floats, counts: Floats, material: str) -> ShiftFit:
     """Find a standard's bands in one spectrum. The axis may be off by up to 50 cm-1."""
-    material = material.strip().lower()
-    if material not in STANDARDS:
-        raise InputError(f"No bands are known for {material!r}. Use one of {', '.join(STANDARDS)}.")
+    material, bands = material.strip().lower(), standard_bands(material)
     usable = np.isfinite(counts)
     axis, order = np.unique(axis[usable], return_index=True)
     counts = counts[usable][order].astype(np.float64)
     if len(axis) < 16:
         raise InputError("The standard's spectrum has too few finite bands to calibrate from.")
-    expected = np.array([band for band in STANDARDS[material] if axis[0] < band < axis[-1]])
+    expected = np.array([band for band in bands if axis[0] < band < axis[-1]])
     reference, found = _find_bands(axis, counts, expected)
-    needed = max(min(len(STANDARDS[material]), 3), 0.7 * len(expected))
+    needed = max(min(len(bands), 3), 0.7 * len(expected))
     if len(found) < needed:
         raise InputError(
-            f"Found only {len(found)} of {material}'s {len(STANDARDS[material])} bands between "
+            f"Found only {len(found)} of {material}'s {len(bands)} bands between "
             f"{axis[0]:.0f} and {axis[-1]:.0f} cm-1. Check the material, the focus and the laser "
             "line, or expose for longer."
         )

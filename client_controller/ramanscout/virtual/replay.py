@@ -28,7 +28,9 @@ class ReplayedSpecimen:
         self.saturation = recorded.saturation or float(np.finfo(np.float32).max)
         self.pixel_size_um = recorded.pixel_size_um or (_FIELD_UM / max(self.shape),) * 2
         known = recorded.exposure_s is not None
-        self.exposure_s = float(np.median(np.asarray(recorded.exposure_s))) if known else _EXPOSURE_S
+        self.exposure_s = (
+            float(np.median(np.asarray(recorded.exposure_s))) if known else _EXPOSURE_S
+        )
         self.index = np.full(self.shape, -1)
         """Which spectrum each pixel gives; -1 where none."""
         self.index[tuple(recorded.pixels.T)] = np.arange(len(recorded))

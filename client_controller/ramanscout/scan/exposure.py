@@ -1,0 +1,38 @@
+"""Adaptive exposure: how many frames a point gets."""
+
+from dataclasses import dataclass
+
+from ramanscout.labels import NO_DATA
+from ramanscout.scan.plan import Plan
+from ramanscout_shared.v1.scan_pb2 import PointReading
+
+ENOUGH_SHARE_NOISE = 0.05
+"""On an edge no class ever wins, but shares this precise say where the edge lies."""
+
+
+@dataclass(frozen=True)
+class FramePolicy:
+    """Frames come in batches, and each batch pays the detector's overhead again.
+
+    So a batch is never much shorter than that overhead, and grows with the frames already taken.
+    """
+
+    first: int
+    most: int
+    confidence: float
+
+    @classmethod
+    def of(cls, plan: Plan, overhead_s: float) -> "FramePolicy":
+        least, exposure = plan.least_frames, plan.exposure
+        most = least if plan.is_survey else exposure.max_frames or least
+        if plan.budget.pixel_dose_s is not None:
+            most = min(most, int(plan.budget.pixel_dose_s / exposure.frame_s * (1 + 1e-9)))
+        worthwhile = round(overhead_s / exposure.frame_s)
+        return cls(max(least, min(worthwhile, most)), most, exposure.confidence)
+
+    def more_frames(self, reading: PointReading, n_taken: int) -> int:
+        """Frames to add to the ``n_taken`` that gave ``reading``. 0 ends the visit."""
+        precise = bool(reading.shares) and reading.share_noise <= ENOUGH_SHARE_NOISE
+        if reading.label == NO_DATA or reading.confidence >= self.confidence or precise:
+            return 0
+        return max(min(max(self.first, n_taken // 2), self.most - n_taken), 0)
