@@ -51,6 +51,7 @@ WINE_BUILD := $(CURDIR)/build/wine
 
 $(WINE_BUILD)/python/python.exe:
 	CONDA_SUBDIR=win-64 $(CONDA) create --yes --quiet --prefix $(@D) --channel conda-forge python=3.8
+	rm -rf $(@D)/lib  # to Wine it would hide Lib
 
 test-wine: setup $(WINE_BUILD)/python/python.exe
 	$(BIN)/python deploy/bundle.py --target py38-win64 --out $(WINE_BUILD)

@@ -8,8 +8,9 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from ramanscout_server.service import SpectrometerService
+from ramanscout_server.tls_relay import TlsRelay, grpc_has_tls
 from ramanscout_shared.credentials import SERVER_FILE, Credentials
-from ramanscout_shared.link import SERVER_OPTIONS, SERVICE_NAME, is_loopback
+from ramanscout_shared.link import SERVER_OPTIONS, SERVICE_NAME, is_loopback, join_address
 from ramanscout_shared.v1.spectrometer_pb2_grpc import add_SpectrometerServiceServicer_to_server
 
 N_THREADS = 8
@@ -46,27 +47,33 @@ class Server:
         self._health = health.HealthServicer()
         self._health.set(SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        host = f"[{host}]" if ":" in host else host
-        self.port = self._bind(f"{host}:{port}", credentials)
-        self.address = f"{host}:{self.port}"
+        self._relay: TlsRelay | None = None
+        try:
+            self.port = self._bind(host, port, credentials)
+        except (RuntimeError, OSError):
+            raise ListenError(
+                f"Cannot listen on {join_address(host, port)}. Is a server already running there, "
+                "is the address this PC's, and are any credentials intact?"
+            ) from None
+        self.address = join_address(host, self.port)
         self._server.start()
 
     def close(self) -> None:
         self._health.enter_graceful_shutdown()
         self._server.stop(grace=None).wait()
+        if self._relay is not None:
+            self._relay.close()
 
-    def _bind(self, address: str, credentials: Credentials | None) -> int:
-        try:
-            if credentials is None:
-                return self._server.add_insecure_port(address)
-            mutual_tls = grpc.ssl_server_credentials(
-                [(credentials.key, credentials.certificate)],
-                root_certificates=credentials.authority,
-                require_client_auth=True,
-            )
-            return self._server.add_secure_port(address, mutual_tls)
-        except RuntimeError:
-            raise ListenError(
-                f"Cannot listen on {address}. Is a server already running there, is the address "
-                "this PC's, and are any credentials intact? --port chooses another port."
-            ) from None
+    def _bind(self, host: str, port: int, credentials: Credentials | None) -> int:
+        if credentials is None:
+            return self._server.add_insecure_port(join_address(host, port))
+        if not grpc_has_tls():
+            inner_port = self._server.add_insecure_port("127.0.0.1:0")
+            self._relay = TlsRelay(host, port, credentials, inner_port)
+            return self._relay.port
+        mutual_tls = grpc.ssl_server_credentials(
+            [(credentials.key, credentials.certificate)],
+            root_certificates=credentials.authority,
+            require_client_auth=True,
+        )
+        return self._server.add_secure_port(join_address(host, port), mutual_tls)

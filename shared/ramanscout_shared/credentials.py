@@ -23,6 +23,7 @@ class CredentialsError(ValueError):
 
 @dataclass(frozen=True)
 class Credentials:
+    path: Path
     key: bytes = field(repr=False)
     certificate: bytes
     authority: bytes
@@ -45,4 +46,4 @@ def read_credentials(path: Path, file_name: str) -> Credentials:
     kinds = [block[1] for block in blocks]
     if role_line(file_name) not in text or kinds != [b"PRIVATE KEY", *[b"CERTIFICATE"] * 2]:
         raise CredentialsError(f"{path} does not hold this PC's credentials. {remedy}")
-    return Credentials(*(block[0] + b"\n" for block in blocks))
+    return Credentials(path, *(block[0] + b"\n" for block in blocks))

@@ -57,6 +57,10 @@ CHANNEL_OPTIONS = [
 ]
 
 
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def is_loopback(host: str) -> bool:
     """Whether ``host`` is sure to be this PC. Names are not looked up."""
     try:

@@ -131,7 +131,10 @@ def test_a_second_controller_is_refused_before_it_touches_the_daq(microscope):
         assert rig.acquire("a", 0.05).counts.tolist() == [[100, 200, 1]]
 
 
-def test_only_the_paired_controller_is_let_in(ruler, amend, tmp_path):
+@pytest.mark.parametrize("grpc_has_tls", [True, False])
+def test_only_the_paired_controller_is_let_in(ruler, amend, tmp_path, monkeypatch, grpc_has_tls):
+    monkeypatch.setattr("ramanscout_server.server.grpc_has_tls", lambda: grpc_has_tls)
+    monkeypatch.setattr(spectrometer, "_CONNECT_S", 0.2)
     server_file, own = write_pair(tmp_path / "ours")
     _, other = write_pair(tmp_path / "theirs")
     # Trusts the right server, so that it is the server that has to do the refusing.

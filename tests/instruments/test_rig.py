@@ -32,7 +32,7 @@ def test_the_shutter_is_open_only_while_measuring(microscope):
     with Rig(microscope.settings) as rig:
         rig.move((1, 1))
         seen.append(microscope.daq.shutter_open)
-        rig.acquire("a", 0.05, meanwhile=lambda: seen.append(microscope.daq.shutter_open))
+        seen.append(bool(rig.acquire("a", 0.05).counts[0, 2]))
         seen.append(microscope.daq.shutter_open)
         dark = rig.acquire("b", 0.05, dark=True)
     assert seen == [False, True, False]
@@ -63,8 +63,7 @@ def test_bright_field_reads_each_spot_once_settled(microscope, amend, clock_hz):
     with Rig(amend(microscope.settings, photodiode={"clock_hz": clock_hz, "n_samples": 64})) as rig:
         np.testing.assert_allclose(rig.bright_field(volts), [0, 4] * 200, atol=0.05)
         assert not microscope.daq.shutter_open
-        rig.move((1, 0))
-        assert rig.read_transmission() == pytest.approx(4, abs=0.05)
+        assert rig.bright_field([(1, 0)])[0] == pytest.approx(4, abs=0.05)
     assert microscope.daq.volts == (0, 0)
 
 

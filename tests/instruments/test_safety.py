@@ -87,14 +87,18 @@ def test_any_exit_in_mid_exposure_shuts_and_parks(microscope, cause, wait_until)
         assert rig.transfer("a") is None
 
 
-def test_a_shutter_that_will_not_close_reaches_the_caller_and_the_watchdog(microscope):
-    def jam():
+def test_a_shutter_that_will_not_close_reaches_the_caller_and_the_watchdog(
+    microscope, ruler, monkeypatch
+):
+    def jam(*_):
         microscope.daq.fail_next()
         microscope.daq.fail_next()
+        return np.ones(3)
 
+    monkeypatch.setattr(ruler, "expose", jam)
     with pytest.raises(InstrumentError, match="MAY BE OPEN"), Rig(microscope.settings) as rig:  # noqa: PT012
         rig.move((1, 1))
-        rig.acquire("a", 0.05, meanwhile=jam)
+        rig.acquire("a", 0.05)
     assert (microscope.daq.shutter_open, microscope.daq.volts) == (False, (0, 0))
 
 
@@ -104,6 +108,20 @@ def test_an_idle_beam_parks_and_returns_for_the_next_exposure(microscope, monkey
         rig.move((1, 2))
         wait_until(lambda: microscope.daq.volts == (0, 0))
         assert rig.acquire("a", 0.05).counts.tolist() == [[100, 200, 1]]
+
+
+def test_slow_work_during_an_exposure_does_not_keep_the_beam_on(
+    microscope, monkeypatch, wait_until
+):
+    def dawdle():
+        wait_until(lambda: not microscope.daq.shutter_open)
+        wait_until(lambda: microscope.daq.volts == (0, 0))
+
+    monkeypatch.setattr(guard, "IDLE_S", 0.1)
+    with Rig(microscope.settings) as rig:
+        rig.move((1, 2))
+        for name in "ab":
+            assert rig.acquire(name, 0.05, meanwhile=dawdle).counts.tolist() == [[100, 200, 1]]
 
 
 CONTROLLER = """

@@ -39,20 +39,21 @@ class Beam:
     @contextmanager
     def lit(self) -> Iterator[None]:
         """Keep the shutter open for just this block."""
-        if self.shutter is None:
-            yield
-            return
         try:
-            self.shutter.open()
+            if self.shutter is not None:
+                self.shutter.open()
             yield
         finally:
+            self.shut()
+
+    def shut(self) -> None:
+        if self.shutter is not None:
             self.shutter.shut()
 
     def rest(self) -> None:
         """Close the shutter and park. The beam leaves the specimen even if the shutter fails."""
         try:
-            if self.shutter is not None:
-                self.shutter.shut()
+            self.shut()
         finally:
             self.galvos.park()
 

@@ -9,7 +9,9 @@ the process is killed or frozen      the watchdog process
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+
+import grpc
 
 from ramanscout.errors import InstrumentError
 from ramanscout.instruments.beam import Beam
@@ -26,10 +28,13 @@ _STEP_S = 30.0
 class GuardedBeam:
     def __init__(self, settings: RigSettings, lease: str, on_notice: Callable[[str], None]) -> None:
         self._on_notice = on_notice
-        self._idle_s = min(IDLE_S, settings.galvos.watchdog_s)
         self._lock = threading.RLock()
         self._used_at = self._stuck_at = time.monotonic()
         self._allowance_s = _STEP_S
+        # While a job outlasts the exposure that it overlaps, other threads may use the beam.
+        self._overlap_lock = threading.Lock()
+        self._overlapped: grpc.Future | None = None
+        self._job_is_late = False
         self._closed = threading.Event()
         with ExitStack() as stack:
             self._watchdog = Watchdog(settings.model_dump(mode="json"), lease)
@@ -56,6 +61,23 @@ class GuardedBeam:
                 self._used_at = time.monotonic()
                 self._watchdog.arm(not self._beam.at_rest)
 
+    def run_during(self, job: Callable[[], object], exposure: grpc.Future) -> None:
+        """Inside ``use``, run ``job``, yet shut the shutter as soon as ``exposure`` has ended."""
+
+        def shut(ended: grpc.Future) -> None:
+            with self._overlap_lock, suppress(InstrumentError):  # its owner tries again, and raises
+                if self._overlapped is exposure and ended.code() == grpc.StatusCode.OK:
+                    self._used_at, self._job_is_late = time.monotonic(), True
+                    self._beam.shut()
+
+        self._overlapped = exposure
+        try:
+            exposure.add_done_callback(shut)
+            job()
+        finally:
+            with self._overlap_lock:
+                self._overlapped, self._job_is_late = None, False
+
     def rest(self) -> None:
         with self.use() as beam:
             beam.rest()
@@ -76,12 +98,19 @@ class GuardedBeam:
                     self._rest_if_idle()
                 finally:
                     self._lock.release()
-            elif time.monotonic() < self._stuck_at:
-                self._watchdog.beat()
+                continue
+            with self._overlap_lock:
+                if self._job_is_late or time.monotonic() < self._stuck_at:
+                    self._watchdog.beat()
+                if self._job_is_late:
+                    self._rest_if_idle()
 
     def _rest_if_idle(self) -> None:
-        if not self._beam.at_rest and time.monotonic() - self._used_at > self._idle_s:
-            try:
-                self.rest()
-            except InstrumentError as error:
-                self._on_notice(str(error))
+        if self._beam.at_rest or time.monotonic() - self._used_at < IDLE_S:
+            return
+        try:
+            self._beam.rest()
+            self._watchdog.arm(False)
+        except InstrumentError as error:
+            self._used_at = time.monotonic()
+            self._on_notice(str(error))

@@ -44,7 +44,7 @@ class Link:
         method: Any,
         request: Any,
         expected_s: float = 0.0,
-        meanwhile: Callable[[], object] | None = None,
+        meanwhile: Callable[[grpc.Future], object] | None = None,
     ) -> Any:
         """Make one call, which should take ``expected_s``, and run ``meanwhile`` during it."""
         timeout_s = expected_s + self._settings.timeout_s
@@ -52,7 +52,7 @@ class Link:
             if meanwhile is None:
                 return method(request, timeout=timeout_s)
             future = method.future(request, timeout=timeout_s)
-            meanwhile()
+            meanwhile(future)
             return future.result()
         except grpc.RpcError as error:
             raise self._explain(error) from None

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -126,10 +127,6 @@ class Rig:
             return None
         return self._exposure(acquisition, False, self._lit_s(acquisition))
 
-    def read_transmission(self) -> float:
-        """The photodiode's voltage at the spot last moved to."""
-        return float(self.bright_field([self._target])[0])
-
     def bright_field(self, volts: ArrayLike) -> NDArray[np.float64]:
         """The photodiode's voltage at each of ``volts`` [n, 2], visited in that order."""
         spots = np.asarray(volts, dtype=float).reshape(-1, 2)
@@ -145,6 +142,7 @@ class Rig:
         self, request: AcquireRequest, dark: bool, meanwhile: Callable[[], object] | None
     ) -> tuple[Acquisition | None, float, float]:
         """Expose once. Also give the times at which the light came on and was about to go off."""
+        overlap = None if meanwhile is None else partial(self._guard.run_during, meanwhile)
         timeout_s = self._settings.spectrometer.timeout_s
         with self._guard.use(
             2 * self._spectrometer.expected_s(request.settings) + timeout_s
@@ -154,7 +152,7 @@ class Rig:
             with nullcontext() if dark else beam.lit():
                 lit_at = time.monotonic()
                 try:
-                    return self._spectrometer.expose(request, meanwhile), lit_at, time.monotonic()
+                    return self._spectrometer.expose(request, overlap), lit_at, time.monotonic()
                 except BaseException:
                     # Before the light goes off, so that no half-lit spectrum is kept.
                     self._spectrometer.abort(request)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from ramanscout.errors import InputError
 from ramanscout_shared.credentials import CONTROLLER_FILE
-from ramanscout_shared.link import DEFAULT_PORT, MAX_LEASE_S, is_loopback
+from ramanscout_shared.link import DEFAULT_PORT, MAX_LEASE_S, is_loopback, join_address
 
 DAQ_RANGE_V = 10.0
 NI_GRPC_PORT = 31763
@@ -29,11 +29,7 @@ def host_and_port(address: str, default_port: int = DEFAULT_PORT) -> tuple[str, 
 
 
 def _with_port(default_port: int) -> AfterValidator:
-    def complete(address: str) -> str:
-        host, port = host_and_port(address, default_port)
-        return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-    return AfterValidator(complete)
+    return AfterValidator(lambda address: join_address(*host_and_port(address, default_port)))
 
 
 Volts = Annotated[float, Field(ge=-DAQ_RANGE_V, le=DAQ_RANGE_V)]

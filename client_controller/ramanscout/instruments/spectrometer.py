@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
+import grpc
 import numpy as np
 from numpy.typing import NDArray
 
@@ -89,7 +90,7 @@ class Spectrometer:
         return (settings.n_frames + 1) * (settings.exposure_s + _READOUT_S) + self._first.overhead_s
 
     def expose(
-        self, request: pb.AcquireRequest, meanwhile: Callable[[], object] | None
+        self, request: pb.AcquireRequest, meanwhile: Callable[[grpc.Future], object] | None
     ) -> pb.Acquisition | None:
         """Run one attempt. None means that it is time to shut off the light and ``recover``."""
         expected_s = self.expected_s(request.settings)

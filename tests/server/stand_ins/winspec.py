@@ -123,7 +123,7 @@ class DocFile(_Object):
     def fill(self):
         program, values = self.program, self.program.values
         top, _, bottom, _, _, y_bin = program.region or (1, 1, N_ROWS, N_BANDS, 1, 1)
-        self.n_rows = (bottom - top + 1) // y_bin if values["EXP_USEROI"] else N_ROWS
+        self.n_rows = int(bottom - top + 1) // y_bin if values["EXP_USEROI"] else N_ROWS
         self.n_frames, self.centre_nm = values["EXP_SEQUENTS"], values["SPT_CUR_POSITION"]
         self.saved = False
         program.n_open_documents += 1

@@ -22,12 +22,19 @@ from ramanscout.virtual.particles import particle_specimen
 from tests.server.stand_ins import winspec
 
 BUILD = Path(sys.argv[1]).resolve()
-ENVIRONMENT = {**os.environ, "WINEPREFIX": str(BUILD / "prefix"), "WINEDEBUG": "-all"}
 PYTHON = "C:/RamanScout/env/Scripts/python.exe"
 
 
 def windows(path):
     return "Z:" + str(path).replace("/", "\\")
+
+
+ENVIRONMENT = {
+    **os.environ,
+    "WINEPREFIX": str(BUILD / "prefix"),
+    "WINEPATH": windows(BUILD / "python" / "Library" / "bin"),
+    "WINEDEBUG": "-all",
+}
 
 
 def run(*command):
