@@ -26,10 +26,20 @@ MAX_BUFFERED_BYTES = 2 * MAX_COUNTS_BYTES
 log = structlog.get_logger()
 
 
+class Caller:
+    """The controller at the other end of a stream."""
+
+    left_at = float("inf")
+
+    def leave(self) -> None:
+        self.left_at = time.monotonic()
+
+
 class Attempt:
     """One try at an acquisition."""
 
-    def __init__(self, number: int, settings: AcquisitionSettings) -> None:
+    def __init__(self, number: int, settings: AcquisitionSettings, caller: Caller) -> None:
+        self.caller = caller
         self.number = number
         self.settings = settings
         self.stop = threading.Event()
@@ -40,15 +50,11 @@ class Attempt:
         self.discarded = False
         self.started_s = self.finished_s = 0.0
         self.ended_at = 0.0
-        self.caller_left_at = float("inf")
-
-    def caller_left(self) -> None:
-        self.caller_left_at = min(self.caller_left_at, time.monotonic())
 
     @property
     def sound(self) -> bool:
         """Whether the beam was surely on its spot throughout, so that anyone may use the counts."""
-        attended = self.ended_at <= self.caller_left_at + GRACE_S
+        attended = self.ended_at <= self.caller.left_at + GRACE_S
         return self.counts is not None and attended and not self.discarded
 
     def message(self) -> pb.Acquisition:
@@ -75,7 +81,7 @@ class Acquisitions:
         latest = self._latest
         return latest is not None and not latest.ended.is_set() and not latest.stop.is_set()
 
-    def start(self, request: pb.AcquireRequest) -> Attempt:
+    def start(self, request: pb.AcquireRequest, caller: Caller) -> Attempt:
         """Give the attempt that answers ``request``, exposing only if there is none."""
         with self._lock:
             known = self._buffer.get(request.id)
@@ -91,7 +97,7 @@ class Acquisitions:
                     grpc.StatusCode.FAILED_PRECONDITION,
                     "Another acquisition is running. Wait for it or abort it.",
                 )
-            attempt = self._latest = Attempt(request.attempt, request.settings)
+            attempt = self._latest = Attempt(request.attempt, request.settings, caller)
             self._keep(request.id, attempt)
         self._worker.submit(lambda detector: self._run(detector, request.id, attempt))
         return attempt
@@ -107,7 +113,7 @@ class Acquisitions:
                 known.stop.set()
             elif known is None or (known.ended.is_set() and not known.sound):
                 # The request may still be on its way. It must not expose when it arrives.
-                forbidden = Attempt(request.attempt, AcquisitionSettings())
+                forbidden = Attempt(request.attempt, AcquisitionSettings(), Caller())
                 forbidden.stop.set()
                 forbidden.ended.set()
                 self._keep(request.id, forbidden)

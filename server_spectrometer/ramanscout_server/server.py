@@ -13,8 +13,7 @@ from ramanscout_shared.credentials import SERVER_FILE, Credentials
 from ramanscout_shared.link import SERVER_OPTIONS, SERVICE_NAME, is_loopback, join_address
 from ramanscout_shared.v1.spectrometer_pb2_grpc import add_SpectrometerServiceServicer_to_server
 
-N_THREADS = 8
-MAX_CALLS = 64
+MAX_CALLS = 32
 
 
 class ListenError(RuntimeError):
@@ -41,7 +40,7 @@ class Server:
     ) -> None:
         check_exposure_to_network(host, credentials)
         self._server = grpc.server(
-            ThreadPoolExecutor(N_THREADS), options=SERVER_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS
+            ThreadPoolExecutor(MAX_CALLS), options=SERVER_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS
         )
         add_SpectrometerServiceServicer_to_server(service, self._server)
         self._health = health.HealthServicer()

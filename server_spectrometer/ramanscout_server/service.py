@@ -6,16 +6,16 @@ import functools
 import math
 import time
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 import grpc
 import structlog
 
-from ramanscout_server.acquisitions import Acquisitions
+from ramanscout_server.acquisitions import Acquisitions, Caller
 from ramanscout_server.detector import Detector, DetectorError, DetectorInfo
 from ramanscout_server.lease import Lease
 from ramanscout_server.refusal import Refusal
-from ramanscout_server.worker import DetectorWorker, no_answer
+from ramanscout_server.worker import DetectorWorker
 from ramanscout_shared import VERSION
 from ramanscout_shared.link import (
     CONFIGURE_TIMEOUT_S,
@@ -30,8 +30,6 @@ from ramanscout_shared.v1.spectrum_pb2 import AcquisitionSettings, Axis
 
 MAX_ID_CHARACTERS = 128
 DESCRIBE_TIMEOUT_S = 30.0
-LATE_S = 60.0
-"""How long past twice its exposure a call with no deadline waits for the detector."""
 _POLL_S = 0.5
 
 log = structlog.get_logger()
@@ -49,11 +47,15 @@ def _rpc(method: Callable[..., Any]) -> Callable[..., Any]:
     """Turn refusals and detector faults into statuses."""
 
     @functools.wraps(method)
-    def answer(self: SpectrometerService, request: Any, context: grpc.ServicerContext) -> Any:
+    def answer(
+        self: SpectrometerService, request: Any, context: grpc.ServicerContext, *more: Any
+    ) -> Any:
         try:
-            return method(self, request, context)
+            return method(self, request, context, *more)
         except (Refusal, DetectorError) as error:
-            log.warning("refused", call=method.__name__, peer=context.peer(), reason=str(error))
+            log.warning(
+                "refused", request=type(request).__name__, peer=context.peer(), reason=str(error)
+            )
             code = error.code if isinstance(error, Refusal) else grpc.StatusCode.INTERNAL
             return context.abort(code, str(error)[:1000])
 
@@ -110,27 +112,13 @@ class SpectrometerService(SpectrometerServiceServicer):
         log.info("configured", grating=grating, centre_nm=centre_nm)
         return pb.ConfigureResponse(description=self._description)
 
-    @_rpc
     def Acquire(
-        self, request: pb.AcquireRequest, context: grpc.ServicerContext
-    ) -> pb.AcquireResponse:
-        self._lease.use(request.lease)
-        _check_id(request.id)
-        self._check_settings(request.settings)
-        attempt = self._acquisitions.start(request)
-        if not context.add_callback(attempt.caller_left):
-            attempt.caller_left()
-        limit_s = 2 * request.settings.n_frames * (request.settings.exposure_s + 1) + LATE_S
-        deadline = time.monotonic() + limit_s
-        while not attempt.ended.wait(_POLL_S) and context.is_active():
-            if time.monotonic() > deadline:
-                attempt.stop.set()
-                raise no_answer(limit_s)
-        if attempt.error is not None:
-            raise DetectorError(str(attempt.error))
-        if attempt.counts is None:
-            raise Refusal(grpc.StatusCode.ABORTED, f"Acquisition {request.id!r} was aborted.")
-        return pb.AcquireResponse(acquisition=attempt.message())
+        self, requests: Iterator[pb.AcquireRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.AcquireResponse]:
+        caller = Caller()
+        if context.add_callback(caller.leave):
+            for request in requests:
+                yield self._acquire(request, context, caller)
 
     @_rpc
     def Abort(self, request: pb.AbortRequest, _: Any) -> pb.AbortResponse:
@@ -144,6 +132,22 @@ class SpectrometerService(SpectrometerServiceServicer):
         self._lease.use(request.lease)
         finished = self._acquisitions.find(request.id)
         return pb.TransferResponse(acquisition=finished.message() if finished else None)
+
+    @_rpc
+    def _acquire(
+        self, request: pb.AcquireRequest, context: grpc.ServicerContext, caller: Caller
+    ) -> pb.AcquireResponse:
+        self._lease.use(request.lease)
+        _check_id(request.id)
+        self._check_settings(request.settings)
+        attempt = self._acquisitions.start(request, caller)
+        while not attempt.ended.wait(_POLL_S) and context.is_active():
+            pass  # the deadline is the client's to keep
+        if attempt.error is not None:
+            raise DetectorError(str(attempt.error))
+        if attempt.counts is None:
+            raise Refusal(grpc.StatusCode.ABORTED, f"Acquisition {request.id!r} was aborted.")
+        return pb.AcquireResponse(acquisition=attempt.message())
 
     def _refresh(self) -> None:
         info = self._worker.call(lambda detector: detector.describe(), DESCRIBE_TIMEOUT_S)

@@ -58,7 +58,10 @@ class DetectorWorker:
         self._jobs.put(run)
         if not futures.wait([future], timeout_s).done:
             future.cancel()
-            raise no_answer(timeout_s)
+            raise DetectorError(
+                f"The detector did not answer within {timeout_s:.0f} s. Look for an open dialog "
+                "on the spectrometer PC, or restart ramanscout-server there."
+            )
         try:
             return future.result()
         except Exception as error:
@@ -67,13 +70,6 @@ class DetectorWorker:
     def _run(self) -> None:
         for job in iter(self._jobs.get, None):
             job()
-
-
-def no_answer(timeout_s: float) -> DetectorError:
-    return DetectorError(
-        f"The detector did not answer within {timeout_s:.0f} s. Look for an open dialog on the "
-        "spectrometer PC, or restart ramanscout-server there."
-    )
 
 
 def as_detector_error(error: Exception) -> DetectorError:

@@ -63,16 +63,16 @@ class Client:
     def begin(self, name="a", attempt=1, lease=MINE, **settings):
         settings = {"exposure_s": 0.01, "n_frames": 1, **settings}
         request = pb.AcquireRequest(lease=lease, id=name, attempt=attempt, settings=settings)
-        return self.stub.Acquire.future(request, timeout=60)
+        return self.stub.Acquire(iter([request]), timeout=60)
 
     def hold(self, **request):
         self.detector.gate.clear()
-        future = self.begin(**request)
+        call = self.begin(**request)
         self.detector.started.get(timeout=60)
-        return future
+        return call
 
     def acquire(self, *args, **kwargs):
-        return unpack_counts(self.begin(*args, **kwargs).result().acquisition.counts)
+        return unpack_counts(next(self.begin(*args, **kwargs)).acquisition.counts)
 
     def abort(self, **more):
         return self.stub.Abort(pb.AbortRequest(lease=MINE, id="a", attempt=1, **more))
@@ -117,7 +117,7 @@ def test_frames_come_one_by_one_or_summed_without_wrapping(client):
 def test_an_id_is_exposed_once(client):
     calls = [client.hold(), client.begin()]
     client.detector.gate.set()
-    counts = [call.result().acquisition.counts for call in calls]
+    counts = [next(call).acquisition.counts for call in calls]
     assert counts[0] == counts[1] == pack_counts(client.acquire(attempt=2))
     assert (client.has("a"), client.has("b"), client.detector.n_exposures) == (True, False, 1)
     assert client.begin(exposure_s=0.02).code() == StatusCode.ALREADY_EXISTS
@@ -197,7 +197,7 @@ def test_a_second_controller_can_do_nothing(client):
     ):
         assert method.future(request).code() == StatusCode.PERMISSION_DENIED
     client.detector.gate.set()
-    assert running.code() == StatusCode.OK
+    assert next(running).HasField("acquisition")
 
 
 def test_an_expired_lease_serves_until_another_takes_it(client):

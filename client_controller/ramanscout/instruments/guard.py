@@ -9,9 +9,9 @@ the process is killed or frozen      the watchdog process
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-
-import grpc
+from typing import Any
 
 from ramanscout.errors import InstrumentError
 from ramanscout.instruments.beam import Beam
@@ -33,7 +33,7 @@ class GuardedBeam:
         self._allowance_s = _STEP_S
         # While a job outlasts the exposure that it overlaps, other threads may use the beam.
         self._overlap_lock = threading.Lock()
-        self._overlapped: grpc.Future | None = None
+        self._overlapped: Future[Any] | None = None
         self._job_is_late = False
         self._closed = threading.Event()
         with ExitStack() as stack:
@@ -61,12 +61,12 @@ class GuardedBeam:
                 self._used_at = time.monotonic()
                 self._watchdog.arm(not self._beam.at_rest)
 
-    def run_during(self, job: Callable[[], object], exposure: grpc.Future) -> None:
+    def run_during(self, job: Callable[[], object], exposure: Future[Any]) -> None:
         """Inside ``use``, run ``job``, yet shut the shutter as soon as ``exposure`` has ended."""
 
-        def shut(ended: grpc.Future) -> None:
+        def shut(ended: Future[Any]) -> None:
             with self._overlap_lock, suppress(InstrumentError):  # its owner tries again, and raises
-                if self._overlapped is exposure and ended.code() == grpc.StatusCode.OK:
+                if self._overlapped is exposure and ended.exception() is None:
                     self._used_at, self._job_is_late = time.monotonic(), True
                     self._beam.shut()
 

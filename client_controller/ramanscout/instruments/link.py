@@ -5,6 +5,7 @@ import secrets
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,7 @@ import grpc
 
 from ramanscout.errors import InputError, InstrumentError
 from ramanscout.instruments.settings import SpectrometerSettings, host_and_port
+from ramanscout.instruments.stream import Stream
 from ramanscout_shared import credentials
 from ramanscout_shared.link import CHANNEL_OPTIONS, MAX_LEASE_S, PROTOCOL_VERSION
 from ramanscout_shared.v1 import spectrometer_pb2 as pb
@@ -22,6 +24,9 @@ _BRIEF_S = 2.0
 """Deadline of calls whose failure does no harm."""
 
 _LOST = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
+
+Overlap = Callable[[Future[Any]], object]
+"""Work to do while a reply is awaited."""
 
 
 class LinkLost(InstrumentError):
@@ -38,29 +43,54 @@ class Link:
         self.lease = lease or secrets.token_hex(16)
         self._channel = _open_channel(settings)
         self.stub = SpectrometerServiceStub(self._channel)
+        self._stream: Stream | None = None
 
-    def call(
-        self,
-        method: Any,
-        request: Any,
-        expected_s: float = 0.0,
-        meanwhile: Callable[[grpc.Future], object] | None = None,
-    ) -> Any:
-        """Make one call, which should take ``expected_s``, and run ``meanwhile`` during it."""
-        timeout_s = expected_s + self._settings.timeout_s
+    def call(self, method: Any, request: Any, expected_s: float = 0.0) -> Any:
+        """Make one call, which should take ``expected_s``."""
         try:
-            if meanwhile is None:
-                return method(request, timeout=timeout_s)
-            future = method.future(request, timeout=timeout_s)
-            meanwhile(future)
-            return future.result()
+            return method(request, timeout=expected_s + self._settings.timeout_s)
         except grpc.RpcError as error:
             raise self._explain(error) from None
+
+    def acquire(
+        self, request: pb.AcquireRequest, expected_s: float, meanwhile: Overlap | None
+    ) -> pb.Acquisition:
+        """Like ``call``, but over the open stream, and running ``meanwhile`` during the wait."""
+        if self._stream is None or self._stream.ended:
+            self._hang_up()
+            self._stream = Stream(self.stub.Acquire)
+        deadline = time.monotonic() + expected_s + self._settings.timeout_s
+        try:
+            reply = self._stream.send(request)
+            if meanwhile is not None:
+                meanwhile(reply)
+            return self._wait(reply, deadline).acquisition
+        except BaseException:
+            self._hang_up()  # or a late reply would be taken for the next request's
+            raise
+
+    def _wait(self, reply: Future[Any], deadline: float) -> Any:
+        while True:
+            try:
+                return reply.result(RETRY_PAUSE_S)  # Windows hears Ctrl-C only between waits
+            except grpc.RpcError as error:
+                raise self._explain(error) from None
+            except TimeoutError:
+                if time.monotonic() > deadline:
+                    raise self._lost() from None
+
+    def _hang_up(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            stream.close()
+
+    def _lost(self) -> LinkLost:
+        return LinkLost(f"The spectrometer at {self._settings.address} does not answer.")
 
     def _explain(self, error: Any) -> InstrumentError:
         where = f"The spectrometer at {self._settings.address}"
         if error.code() in _LOST:
-            return LinkLost(f"{where} does not answer.")
+            return self._lost()
         if error.code() == grpc.StatusCode.PERMISSION_DENIED:
             return LeaseLost(f"{where} no longer knows this controller.")
         if error.code() == grpc.StatusCode.UNIMPLEMENTED:
@@ -120,6 +150,7 @@ class Link:
             method(request, timeout=_BRIEF_S)
 
     def close(self) -> None:
+        self._hang_up()
         self.tell(self.stub.ReleaseLease, pb.ReleaseLeaseRequest(lease=self.lease))
         self._channel.close()
 

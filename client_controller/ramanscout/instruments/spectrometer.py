@@ -6,12 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
-import grpc
 import numpy as np
 from numpy.typing import NDArray
 
 from ramanscout.errors import InstrumentError
-from ramanscout.instruments.link import RETRY_PAUSE_S, LeaseLost, Link, LinkLost
+from ramanscout.instruments.link import RETRY_PAUSE_S, LeaseLost, Link, LinkLost, Overlap
 from ramanscout.instruments.settings import SpectrometerSettings
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout_shared.link import CONFIGURE_TIMEOUT_S, PROTOCOL_VERSION
@@ -90,15 +89,14 @@ class Spectrometer:
         return (settings.n_frames + 1) * (settings.exposure_s + _READOUT_S) + self._first.overhead_s
 
     def expose(
-        self, request: pb.AcquireRequest, meanwhile: Callable[[grpc.Future], object] | None
+        self, request: pb.AcquireRequest, meanwhile: Overlap | None
     ) -> pb.Acquisition | None:
         """Run one attempt. None means that it is time to shut off the light and ``recover``."""
         expected_s = self.expected_s(request.settings)
         due = time.monotonic() + expected_s
         while True:
             try:
-                reply = self._link.call(self._stub.Acquire, request, expected_s, meanwhile)
-                return reply.acquisition
+                return self._link.acquire(request, expected_s, meanwhile)
             except LeaseLost:
                 return None
             except LinkLost:

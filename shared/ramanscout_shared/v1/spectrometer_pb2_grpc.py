@@ -56,7 +56,7 @@ class SpectrometerServiceStub(object):
                 request_serializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.ConfigureRequest.SerializeToString,
                 response_deserializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.ConfigureResponse.FromString,
                 _registered_method=True)
-        self.Acquire = channel.unary_unary(
+        self.Acquire = channel.stream_stream(
                 '/ramanscout_shared.v1.SpectrometerService/Acquire',
                 request_serializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.AcquireRequest.SerializeToString,
                 response_deserializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.AcquireResponse.FromString,
@@ -103,8 +103,9 @@ class SpectrometerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Acquire(self, request, context):
-        """Expose, unless the buffer already holds the acquisition, and wait for its end.
+    def Acquire(self, request_iterator, context):
+        """For each request, expose unless the buffer already holds the acquisition, and reply at its
+        end. One stream serves a whole scan, which spares each point the cost of a new call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -147,7 +148,7 @@ def add_SpectrometerServiceServicer_to_server(servicer, server):
                     request_deserializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.ConfigureRequest.FromString,
                     response_serializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.ConfigureResponse.SerializeToString,
             ),
-            'Acquire': grpc.unary_unary_rpc_method_handler(
+            'Acquire': grpc.stream_stream_rpc_method_handler(
                     servicer.Acquire,
                     request_deserializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.AcquireRequest.FromString,
                     response_serializer=ramanscout__shared_dot_v1_dot_spectrometer__pb2.AcquireResponse.SerializeToString,
@@ -284,7 +285,7 @@ class SpectrometerService(object):
             _registered_method=True)
 
     @staticmethod
-    def Acquire(request,
+    def Acquire(request_iterator,
             target,
             options=(),
             channel_credentials=None,
@@ -294,8 +295,8 @@ class SpectrometerService(object):
             wait_for_ready=None,
             timeout=None,
             metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
+        return grpc.experimental.stream_stream(
+            request_iterator,
             target,
             '/ramanscout_shared.v1.SpectrometerService/Acquire',
             ramanscout__shared_dot_v1_dot_spectrometer__pb2.AcquireRequest.SerializeToString,
