@@ -33,6 +33,7 @@ class Interpreter:
         self._setup, self._model, self._notify = setup, model, notify
         self._frame_s = setup.plan.exposure.frame_s
         self._saturation = setup.detector["saturation"] or np.inf
+        self._reader: Reader | None = None
         self._correction = None
         if model is not None and setup.plan.classifier.corrected:
             self._correction = setup.calibration.count_correction(self._frame_s, len(setup.axis))
@@ -44,9 +45,9 @@ class Interpreter:
 
     def allow_for(self, shift: float) -> None:
         self._shift = shift
-        self._reader: Reader | None = self._model and self._model.reader(
-            self._setup.axis, shift=shift, resample=self._resamples
-        )
+        if self._model is not None:
+            axis = self._setup.axis
+            self._reader = self._model.reader(axis, shift=shift, resample=self._resamples)
 
     def rehearse(self) -> None:
         """Read made-up frames, so that kernels are compiled before the beam is on."""

@@ -52,20 +52,22 @@ class FieldSettings(Table):
         description="Step between pixels: one number, or [between rows, between columns]."
     )
     centre_um: tuple[float, float] = Field(
-        (0.0, 0.0), description="x and y of the field's middle, from where the beam is at 0 V."
+        default=(0.0, 0.0),
+        description="x and y of the field's middle, from where the beam is at 0 V.",
     )
     um_per_volt: Length | None = Field(
-        None, description="How far a volt moves the beam. A grid calibration takes its place."
+        default=None,
+        description="How far a volt moves the beam. A grid calibration takes its place.",
     )
     mask: File | None = Field(
-        None, description="Image on this grid. Only what is not 0 is scanned."
+        default=None, description="Image on this grid. Only what is not 0 is scanned."
     )
     guide: Literal["photodiode"] | File | None = Field(
-        None,
+        default=None,
         union_mode="left_to_right",
         description='Image on this grid that may guide scout, or "photodiode" to take one first.',
     )
-    truth: File | None = Field(None, description="The true class image, if it is known.")
+    truth: File | None = Field(default=None, description="The true class image, if it is known.")
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -87,15 +89,16 @@ class ExposureSettings(Table):
     """How long each point is exposed."""
 
     frame_s: Seconds = Field(description="Exposure of one frame.")
-    frames: Frames = Field(1, description="Frames at each point.")
+    frames: Frames = Field(default=1, description="Frames at each point.")
     max_frames: Frames | None = Field(
-        None, description="Adaptive exposure: take up to this many, until the class is clear."
+        default=None,
+        description="Adaptive exposure: take up to this many, until the class is clear.",
     )
     confidence: float = Field(
-        0.99, gt=0.5, lt=1, description="Probability at which a class counts as clear."
+        default=0.99, gt=0.5, lt=1, description="Probability at which a class counts as clear."
     )
     laser_mw: float | None = Field(
-        None, gt=0, description="Power at the specimen, to give the dose in millijoules."
+        default=None, gt=0, description="Power at the specimen, to give the dose in millijoules."
     )
 
     @model_validator(mode="after")
@@ -109,13 +112,15 @@ class ClassifierSettings(Table):
     """What turns a spectrum into a class."""
 
     model: File | None = Field(
-        None, description="From 'ramanscout train'. Without one, a scan is a survey."
+        default=None, description="From 'ramanscout train'. Without one, a scan is a survey."
     )
     resample: bool = Field(
-        False, description="Interpolate onto the model's axis where the detector's bands differ."
+        default=False,
+        description="Interpolate onto the model's axis where the detector's bands differ.",
     )
     corrected: bool = Field(
-        False, description="True if the model was trained after dark and response correction."
+        default=False,
+        description="True if the model was trained after dark and response correction.",
     )
 
 
@@ -123,23 +128,26 @@ class SamplingSettings(Table):
     """Where to measure, and when to stop."""
 
     sampler: Annotated[str, AfterValidator(known_sampler)] = Field(
-        "scout", description=f"One of {', '.join(SAMPLER_NAMES)}."
+        default="scout", description=f"One of {', '.join(SAMPLER_NAMES)}."
     )
     target_error: Share | None = Field(
-        None, description='Stop when fewer pixels are wrong. "1%" unless this or until is given.'
+        default=None,
+        description='Stop when fewer pixels are wrong. "1%" unless this or until is given.',
     )
     until: Share | None = Field(
-        None, description="Measure this share of the pixels, whatever the stopping rule says."
+        default=None,
+        description="Measure this share of the pixels, whatever the stopping rule says.",
     )
     stop_rule: Literal["audit", "paper"] = Field(
-        "audit", description='"paper" is the SLADS paper\'s rule, which can stop far too early.'
+        default="audit",
+        description='"paper" is the SLADS paper\'s rule, which can stop far too early.',
     )
     min_particle_um: Length | None = Field(
-        None, description="Do not stop while a particle of this diameter could lie unseen."
+        default=None, description="Do not stop while a particle of this diameter could lie unseen."
     )
-    revisit: bool = Field(True, description="Let scout expose a noisy pixel again.")
-    weights: File | None = Field(None, description="From 'ramanscout train-sampler'.")
-    seed: int = Field(0, ge=0, lt=2**63, description="Of the sampler's random choices.")
+    revisit: bool = Field(default=True, description="Let scout expose a noisy pixel again.")
+    weights: File | None = Field(default=None, description="From 'ramanscout train-sampler'.")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Of the sampler's random choices.")
 
     @property
     def audited_error(self) -> float | None:
@@ -150,38 +158,38 @@ class SamplingSettings(Table):
 class BudgetSettings(Table):
     """Limits that end a scan before its target."""
 
-    time_s: Seconds | None = Field(None, description="Instrument time of the whole scan.")
-    dose_s: Seconds | None = Field(None, description="Exposure of the whole scan.")
+    time_s: Seconds | None = Field(default=None, description="Instrument time of the whole scan.")
+    dose_s: Seconds | None = Field(default=None, description="Exposure of the whole scan.")
     pixel_dose_s: Seconds | None = Field(
-        None, description="Exposure of any one pixel. Turns revisit off."
+        default=None, description="Exposure of any one pixel. Turns revisit off."
     )
 
 
 class SurveySettings(Table):
     """A scan with no model: long exposures spread over the field, to label and train on."""
 
-    points: int = Field(300, ge=1, strict=True, description="Pixels to measure.")
-    frames: Frames = Field(30, description="Frames at each.")
+    points: int = Field(default=300, ge=1, strict=True, description="Pixels to measure.")
+    frames: Frames = Field(default=30, description="Frames at each.")
 
 
 class DriftSettings(Table):
     """What may change during a scan."""
 
     max_shift_cm: float = Field(
-        8.0, ge=0, description="Spectral drift up to this is corrected. More ends the scan."
+        default=8.0, ge=0, description="Spectral drift up to this is corrected. More ends the scan."
     )
     watch_specimen: bool = Field(
-        True, description="Revisit edge points, and end the scan if the specimen has moved."
+        default=True, description="Revisit edge points, and end the scan if the specimen has moved."
     )
     check_every_s: Seconds = Field(
-        600.0, description="Time by the wall clock between those revisits."
+        default=600.0, description="Time by the wall clock between those revisits."
     )
 
 
 class CalibrationSettings(Table):
     """Corrections for this instrument."""
 
-    file: File | None = Field(None, description="From 'ramanscout calibrate'.")
+    file: File | None = Field(default=None, description="From 'ramanscout calibrate'.")
 
 
 class Plan(RigSettings):

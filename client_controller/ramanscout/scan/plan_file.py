@@ -62,7 +62,7 @@ def make_plan(tables: Mapping[str, Any], folder: Path = Path()) -> Plan:
         raise InputError("the plan is wrong.\n  " + "\n  ".join(list(faults)[:20])) from None
 
 
-def amend(plan: Plan, **changes: Mapping[str, Any]) -> Plan:
+def amend(plan: Plan, **changes: dict[str, Any]) -> Plan:
     """A plan with some keys changed, as in ``amend(plan, sampling={"until": "15%"})``."""
     tables = plan.model_dump(mode="json")
     return make_plan(tables | {name: (tables[name] or {}) | keys for name, keys in changes.items()})

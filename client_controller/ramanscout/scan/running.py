@@ -69,7 +69,8 @@ def resume_scan(
         detector = rig.describe()
         check_temperature(detector)
         axis, _ = detector_axis(setup.plan, detector, setup.calibration)
-        if not np.array_equal(matching_bands(axis, setup.axis), np.arange(len(axis))):
+        bands = matching_bands(axis, setup.axis)
+        if bands is None or bands.tolist() != list(range(len(axis))):
             raise InputError(
                 f"The detector now has {describe_axis(axis)}, but the scan has "
                 f"{describe_axis(setup.axis)}. Set its grating and binning as they were."

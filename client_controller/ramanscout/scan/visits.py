@@ -94,7 +94,7 @@ class Visits:
 
     def _conclude(self, pixel: Pixel, frames: Frames, reading: pb.PointReading) -> None:
         """Tell the sampler, unless the class is unclear and more frames are allowed."""
-        n_more = self.policy.more_frames(reading, len(frames))
+        n_more = 0 if pixel in self._open else self.policy.more_frames(reading, len(frames))
         if self.route.return_to(pixel, n_more, pb.PURPOSE_MORE_FRAMES):
             self._open[pixel] = frames
         else:

@@ -57,7 +57,7 @@ def plan_for(
     """A plan that scans the whole specimen. ``tables`` add or change keys."""
     rows, cols = staged.shape
     field = {"rows": rows, "cols": cols, "pixel_um": staged.pixel_um}
-    whole = settings.model_dump(mode="json") | {
+    whole: dict[str, Any] = settings.model_dump(mode="json") | {
         "field": field | {"um_per_volt": staged.um_per_volt},
         "exposure": {"frame_s": staged.exposure_s},
     }
