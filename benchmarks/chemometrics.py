@@ -42,7 +42,7 @@ def _powder_model(**options):
 
 
 def bench_one_spectrum():
-    """One simulated 1340-band spectrum a call; ours also despikes, unmixes and tests for unknown."""
+    """One simulated 1340-band spectrum a call; ours also despikes, unmixes and finds unknowns."""
     model, training = _powder_model()
     reader, spectra = model.reader(), particle_specimen().labelled_spectra(300).intensity
     spectra = spectra[model.assess(spectra).flags == 0]
@@ -115,7 +115,7 @@ def bench_tissue():
 
 
 def bench_rays():
-    """A flat ray of 1 to 5 bands in every third spectrum, 10 deviations of a rank-10 PCA's residual tall."""
+    """Flat rays of 1 to 5 bands in a third of the spectra, 10 times the residual of 10 PCs."""
     removed, kept = [], []
     for name in MAPS:
         cube = np.load(data() / "maps" / f"{name}.npz")["spectra"].astype(float)
@@ -152,12 +152,12 @@ def bench_rays():
 
 def _band_heights(cleaned, original):
     mean = original.mean(axis=0)
-    peaks, found = find_peaks(mean, prominence=0.05 * np.ptp(mean))
-    return (1 - (mean - cleaned.mean(axis=0))[peaks] / found["prominences"]).min()
+    peaks, _ = find_peaks(mean, prominence=0.05 * np.ptp(mean))
+    return (1 - (mean - cleaned.mean(axis=0))[peaks] / (mean[peaks] - mean.min())).min()
 
 
 def bench_unknowns():
-    """PcaLda with each class left out in turn, and with groups held out; plain LDA has no unknown."""
+    """PcaLda with each class left out in turn, and with groups held out."""
     for name, limit in (("sugars", 0.2), ("plastics", 0.1), ("tissue", 0.02)):
         spectra, labels, groups = _labelled(name)
         title = "simulated tissue" if name == "tissue" else name
@@ -192,7 +192,7 @@ def bench_unknowns():
 
 
 def bench_accuracy():
-    """Up to five folds of whole groups, peers on our preprocessing; in brackets, unknown counts as wrong."""
+    """Folds of whole groups, peers on our preprocessing; in brackets, unknown counts as wrong."""
     for name in SETS:
         spectra, labels, groups = _labelled(name)
         folds = list(GroupKFold(min(5, len(np.unique(groups)))).split(spectra, labels, groups))

@@ -17,7 +17,7 @@ from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import as_numbers, measured_bands, usable
 
-MAX_CLASSES = 200
+MAX_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,8 @@ def prepare(
     cleaned = cleaner(raw)
     if not (good := usable(cleaned.flags)).all():
         _require_every_class(y[rows], good)
-        rows, cleaned = rows[good], Cleaned(*(column[good] for column in cleaned))
+        rows = rows[good]
+        cleaned = Cleaned(cleaned.counts[good], cleaned.noise[good], cleaned.flags[good])
     classes, labels = _encode(y[rows])
     pipeline, reference = Pipeline(preprocessing, len(bands)), float(np.median(exposures[rows]))
     return Examples(
@@ -88,9 +89,11 @@ def _as_labels(y: ArrayLike) -> NDArray[Any]:
     labels = labels[:, 0] if labels.ndim == 2 and labels.shape[1] == 1 else labels
     labels = np.array(labels.tolist()) if labels.dtype.kind == "O" else labels
     labels = labels.astype(str) if labels.dtype.kind == "S" else labels
-    fractional = labels.dtype.kind == "f" and (labels % 1 > 0).any()
+    fractional = labels.dtype.kind == "f" and (labels > np.floor(labels)).any()
     if labels.ndim != 1 or labels.dtype.kind not in "iufbU" or fractional:
-        raise InputError("Labels must be one whole number or one name for each spectrum.")
+        raise InputError(
+            "Labels must be one whole number or name for each spectrum, not continuous."
+        )
     return labels
 
 

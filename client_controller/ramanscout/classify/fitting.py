@@ -138,13 +138,17 @@ def _discriminant(
     gains = np.einsum(
         "abi,ij,abj->ab", gaps, noise_response @ noise_response.T, gaps, optimize=True
     )
+    separations = (gaps**2).sum(axis=2)
+    # Noise that rivals the signal also upsets the area, which moves all scores at once.
+    mean_level = np.abs(features.centre).mean()
+    upset = separations / (8 * mean_level + 1e-30) ** 2
     return Discriminant(
         loadings=loadings32,
         intensity_loadings=lda.axes[rank:].sum(axis=0) * features.intensity_scale,
         offsets=-loadings32 @ features.centre - lda.centre @ lda.axes,
         boundaries=head.boundaries(lda, features.points, examples.labels).scaled(sharpness),
         training_noise=float(np.mean(examples.processed.noise.astype(float) ** 2)),
-        noise_gains=gains / np.maximum((gaps**2).sum(axis=2), 1e-300),
+        noise_gains=gains / np.maximum(separations, 1e-300) + upset,
     )
 
 

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.classify.nnls import nnls, solve_among
+from ramanscout.classify.nnls import MAX_PARTS, nnls, solve_among
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.noise import Floats
 
@@ -225,7 +225,9 @@ def _area_shares(
     slope = np.full(n_classes, shares[second] - shares[first])
     slope[first] += 1
     slope[second] -= 1
-    response, variance = solve_among(gram, slope, np.ones(n_classes, np.bool_)), 0.0
+    rivals = (shares > 0) | (n_classes <= MAX_PARTS)
+    rivals[second] = True
+    response, variance = solve_among(gram, slope, rivals), 0.0
     for label in range(n_classes):
         variance += slope[label] * response[label]
-    return min(math.sqrt(max(variance, 0.0)) / (2 * total), 0.5) if total > 0 else 0.5
+    return math.sqrt(max(variance, 0.0)) / (2 * total) if total > 0 else np.inf

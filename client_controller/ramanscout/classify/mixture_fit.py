@@ -70,7 +70,7 @@ def _typical_worst(misfits: Doubles, labels: Ints) -> Doubles:
 def _are_pure(held_out: Unmixed, labels: Ints) -> bool:
     """Classes cut from a continuum, as clusters often are, unmix into one another."""
     own = held_out.shares[np.arange(len(labels)), labels]
-    return all(np.mean(own[labels == label]) > 0.85 for label in np.unique(labels))
+    return all(np.mean(own[labels == label] < 0.75) < 0.125 for label in np.unique(labels))
 
 
 def _bins(counts: Floats, labels: Ints) -> tuple[Ints, Doubles]:

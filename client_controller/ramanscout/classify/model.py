@@ -141,10 +141,8 @@ class Model:
             bands = _covering_bands(axis, wanted)
         elif not shift:
             return Reader(self, len(axis), Cleaner(bands, self._protected(), saturation))
-        step = band_step(wanted)
-        source = axis[bands] - shift / step * np.minimum(
-            np.gradient(axis[bands]), 3 * band_step(axis)
-        )
+        local_steps = np.minimum(np.gradient(axis[bands]), 3 * band_step(axis))
+        source = axis[bands] - shift / band_step(wanted) * local_steps
         resampler = Resampler.between(source, wanted)
         protected = self._protected(source)
         return Reader(self, len(axis), Cleaner(bands, protected, saturation, resampler))
@@ -186,6 +184,8 @@ class Reader:
     def __call__(self, frames: ArrayLike, exposure_s: float | None = None) -> Reading:
         """Read one spectrum, or repeated frames of one point, each exposed for ``exposure_s``."""
         counts = self.cleaner.select(self.rows(frames))
+        if not len(counts):
+            raise InputError("There are no frames to read. Give at least one.")
         flags = blank_non_finite(counts)
         if len(counts) > 1:
             counts, flags = self._combine(counts, flags)
@@ -219,6 +219,7 @@ class Reader:
             # The discriminant would give an edge to the brighter class, not to the larger.
             nearest, ranked = shares.argmax(axis=1), np.sort(shares, axis=1)
             confidence = ndtr((ranked[:, -1] - ranked[:, -2]) / (2 * share_noise + 1e-12))
+            np.minimum(share_noise, 0.5, out=share_noise)
         else:
             nearest, confidence = model.discriminant.decide(scores, processed.noise)
             shares[:], share_noise[:] = np.nan, np.nan

@@ -6,33 +6,37 @@ from numpy.typing import NDArray
 
 from ramanscout.spectra.components import Doubles
 
+MAX_PARTS = 8
+"""No beam covers more classes, and with many classes noise would keep letting more in."""
+
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def solve_among(gram: Doubles, target: Doubles, free: NDArray[np.bool_]) -> Doubles:
     """Solve ``gram @ x = target`` for the free unknowns, with the others zero."""
-    index = np.flatnonzero(free)
-    size = len(index)
-    work = np.empty((size, size + 1))
+    size = len(target)
+    work = np.empty((size + 1, size))
+    x = work[size]
     for i in range(size):
-        for j in range(size):
-            work[i, j] = gram[index[i], index[j]]
-        work[i, i] = work[i, i] * (1 + 1e-10) + 1e-300
-        work[i, size] = target[index[i]]
-    for pivot in range(size):
-        for i in range(pivot + 1, size):
-            factor = work[i, pivot] / work[pivot, pivot]
-            for j in range(pivot, size + 1):
-                work[i, j] -= factor * work[pivot, j]
-    x = np.zeros(len(target))
+        x[i] = target[i] if free[i] else 0.0
+        for j in range(i, size if free[i] else i):
+            work[i, j] = gram[i, j] if free[j] else 0.0
+        work[i, i] = gram[i, i] * (1 + 1e-10) + 1e-300
+    for pivot in range(size):  # the matrix is symmetric, so its upper half is enough
+        for i in range(pivot + 1, size if free[pivot] else 0):
+            if free[i]:
+                factor = work[pivot, i] / work[pivot, pivot]
+                for j in range(i, size):
+                    work[i, j] -= factor * work[pivot, j]
+                x[i] -= factor * x[pivot]
     for i in range(size - 1, -1, -1):
-        rest = work[i, size]
-        for j in range(i + 1, size):
-            rest -= work[i, j] * x[index[j]]
-        x[index[i]] = rest / work[i, i]
+        if free[i]:
+            for j in range(i + 1, size):
+                x[i] -= work[i, j] * x[j]
+            x[i] /= work[i, i]
     return x
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def nnls(gram: Doubles, target: Doubles) -> Doubles:
     """Minimise ``x @ gram @ x - 2 * target @ x`` over x >= 0, by Lawson and Hanson's method."""
     size = len(target)
@@ -45,7 +49,7 @@ def nnls(gram: Doubles, target: Doubles) -> Doubles:
                 gradient -= gram[i, j] * x[j]
             if not free[i] and gradient > 0 and gradient**2 > steepest * gram[i, i] > 0:
                 entering, steepest = i, gradient**2 / gram[i, i]
-        if entering < 0:
+        if entering < 0 or free.sum() == MAX_PARTS:
             break
         free[entering] = True
         while _step_towards(x, solve_among(gram, target, free), free):

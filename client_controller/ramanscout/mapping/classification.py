@@ -51,7 +51,7 @@ def classify_map(
 ) -> ClassMap:
     """Classify every spectrum on all cores, reading a chunk at a time."""
     try:
-        data = _in_model_unit(data, model)
+        data = in_model_unit(data, model)
         reader, drift, notes = _reader(model, data, resample, correct_drift)
     except InputError as error:
         raise InputError(f"{data.source or 'The map'}: {error}") from None
@@ -73,7 +73,8 @@ def classify_map(
     return result
 
 
-def _in_model_unit(data: Spectra, model: Model) -> Spectra:
+def in_model_unit(data: Spectra, model: Model) -> Spectra:
+    """The same spectra with their axis in the unit of the model's."""
     if data.axis_unit == model.axis_unit:
         return data
     if model.axis_unit == "cm-1":
@@ -109,7 +110,7 @@ def _look_again(result: ClassMap, reader: Reader, data: Spectra) -> None:
     unknown = unknown[convolve(marks, np.ones((3, 3), np.uint8), mode="constant")[places] <= 2]
     if not len(unknown):
         return
-    cleaner = MapCleaner(data, reader.cleaner)
+    cleaner = MapCleaner(data, reader.cleaner, sample_size=400)
     for rows in np.array_split(unknown, len(unknown) // _SECOND_LOOK + 1):
         result._store(
             rows,

@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from ramanscout.errors import InputError
 from ramanscout.spectra.dataset import Spectra
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 CHUNK_VALUES = 1_300_000
 CONNECT_TIMEOUT_S = 10
@@ -37,9 +38,11 @@ def for_each_map(
         return
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs dask. Install ramanscout[cluster].") from None
     try:
+        get_address_host_port(scheduler)  # a client that fails on this hangs when it is closed
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(

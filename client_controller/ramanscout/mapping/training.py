@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ramanscout.classify.estimator import SpectralClassifier
 
 KINDS = ("pca-lda", "lda-svm")
-MAX_VALUES = 60_000_000
+MAX_VALUES = 24_000_000
 """Of all training spectra together. Beyond it the largest classes are thinned."""
 
 
@@ -55,6 +55,8 @@ class LabelledPart:
     rows: Ints
     labels: Ints
     regions: Ints | None
+    n_labelled: int
+    """Before any thinning."""
 
 
 def labelled_part(data: Spectra, regions: Regions | None, limit: int = MAX_VALUES) -> LabelledPart:
@@ -66,16 +68,17 @@ def labelled_part(data: Spectra, regions: Regions | None, limit: int = MAX_VALUE
     if not (labels >= 0).any():
         raise InputError(f"No spectrum of {data.source or 'the map'} is labelled. Label some.")
     rows = _thinned(labels, limit // len(data.axis))
-    exposure_s = np.asarray(data.exposure_s)[rows] if np.ndim(data.exposure_s) else data.exposure_s
+    exposure_s = exposures_of(data, rows)
     picked = Spectra(
         data.block[rows], data.axis, data.axis_unit, pixel_size_um=data.pixel_size_um,
         exposure_s=exposure_s, saturation=data.saturation, class_names=names, source=data.source,
         groups=None if data.groups is None else data.groups[rows],
     )  # fmt: skip
+    n_labelled = int(np.count_nonzero(labels >= 0))
     if region_ids is None or data.pixels is None:
-        return LabelledPart(picked, rows, labels[rows], None)
+        return LabelledPart(picked, rows, labels[rows], None, n_labelled)
     region_ids = _cut_dominant_regions(region_ids[rows], labels[rows], data.pixels[rows])
-    return LabelledPart(picked, rows, labels[rows], region_ids)
+    return LabelledPart(picked, rows, labels[rows], region_ids, n_labelled)
 
 
 def labelled_set(
@@ -104,6 +107,9 @@ def join_parts(
     tables = [np.array([index.get(n.casefold(), -1) for n in p.data.class_names]) for p in parts]
     labels = np.concatenate([table[p.labels] for table, p in zip(tables, parts, strict=True)])
     sources = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+    notes = list(data.metadata.get("notes", ()))
+    if (n_labelled := sum(part.n_labelled for part in parts)) > len(labels):
+        notes.append(f"Thinned the largest classes: using {len(labels)} of {n_labelled} spectra.")
     return LabelledSet(
         data=replace(data, block=data.block[:]),
         labels=labels,
@@ -111,7 +117,7 @@ def join_parts(
         sources=sources,
         rows=np.concatenate([part.rows for part in parts]),
         units=_units(parts, sources, patients),
-        notes=tuple(data.metadata.get("notes", ())),
+        notes=tuple(notes),
     )
 
 

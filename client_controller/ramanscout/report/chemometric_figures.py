@@ -81,7 +81,15 @@ def lda_plane(model: Model, scores: Doubles | None = None) -> Figure:
     for label in np.unique(regions)[1:]:
         axes.contour(x, y, regions == label, [0.5], colors="0.35", linewidths=0.7)
     axes.plot(*grey.T, ".", color="0.45", ms=2, alpha=0.35, mew=0)
-    axes.scatter(*shown.T, s=12, c=[class_colour(k) for k in labels], ec="0.15", lw=0.3, zorder=3)
+    axes.scatter(
+        shown[:, 0],
+        shown[:, 1],
+        s=12,
+        c=[class_colour(k) for k in labels],
+        ec="0.15",
+        lw=0.3,
+        zorder=3,
+    )
     axes.set(
         xlim=(left, right), ylim=(bottom, top), xlabel="Discriminant 1", ylabel="Discriminant 2"
     )

@@ -45,10 +45,11 @@ class Despiker:
         load: Callable[[NDArray[np.intp]], Floats],
         n_spectra: int,
         pixels: NDArray[np.integer] | None,
+        sample_size: int = SAMPLE_SIZE,
     ) -> None:
         """``load`` gives finite spectra by row; a row of zeros stands for an unusable one."""
         self._load = load
-        sample = load(spread_rows(n_spectra, SAMPLE_SIZE))
+        sample = load(spread_rows(n_spectra, sample_size))
         sample = sample[np.ptp(sample, axis=1) > 0]
         enough = len(sample) >= MIN_SPECTRA and sample.shape[1] >= MIN_BANDS
         self._finder = RayFinder.fit(sample) if enough else None

@@ -47,10 +47,11 @@ def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
     """
     n_bands, radius = spectra.shape[1], len(sag) - 1
     baselines = np.empty_like(spectra)
-    padded = np.full(n_bands + 2 * radius, _FAR, np.float32)
+    out = np.empty(-(-n_bands // 32) * 32, np.float32)  # whole vectors leave no slow remainder
+    padded = np.full(len(out) + 2 * radius, _FAR, np.float32)
     inner = padded[radius : radius + n_bands]
     for row in range(len(spectra)):
-        x, out = spectra[row], baselines[row]
+        x, baseline = spectra[row], baselines[row]
         scale = np.float32(height * _deviation(x))
         for i in range(n_bands):
             inner[i] = x[i]
@@ -59,7 +60,7 @@ def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
             inner[i] = -out[i]
         _erode(padded, sag, scale, out)
         for i in range(n_bands):
-            out[i] = -out[i]
+            baseline[i] = -out[i]
     return baselines
 
 
@@ -75,21 +76,22 @@ def _deviation(x: Floats) -> float:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _erode(padded: Floats, sag: Floats, scale: float, out: Floats) -> None:
-    """Two offsets on each side per sweep, which spares loads and stores of ``out``."""
+def _erode(padded: Floats, sag: Floats, scale: np.float32, out: Floats) -> None:
+    """Four offsets on each side per sweep, which spares loads and stores of ``out``."""
     radius = len(sag) - 1
     centre = padded[radius:]
     for i in range(len(out)):
         out[i] = centre[i]
-    for near in range(1, radius + 1, 2):
-        far = min(near + 1, radius)
-        a, b, near_sag = padded[radius - near :], padded[radius + near :], scale * sag[near]
-        c, d, far_sag = padded[radius - far :], padded[radius + far :], scale * sag[far]
+    for k0 in range(1, radius + 1, 4):
+        k1, k2, k3 = min(k0 + 1, radius), min(k0 + 2, radius), min(k0 + 3, radius)
+        left0, right0, sag0 = padded[radius - k0 :], padded[radius + k0 :], scale * sag[k0]
+        left1, right1, sag1 = padded[radius - k1 :], padded[radius + k1 :], scale * sag[k1]
+        left2, right2, sag2 = padded[radius - k2 :], padded[radius + k2 :], scale * sag[k2]
+        left3, right3, sag3 = padded[radius - k3 :], padded[radius + k3 :], scale * sag[k3]
         for i in range(len(out)):
-            first = (a[i] if a[i] < b[i] else b[i]) + near_sag
-            second = (c[i] if c[i] < d[i] else d[i]) + far_sag
-            lowest = first if first < second else second
-            out[i] = lowest if lowest < out[i] else out[i]
+            near = min(min(left0[i], right0[i]) + sag0, min(left1[i], right1[i]) + sag1)
+            far = min(min(left2[i], right2[i]) + sag2, min(left3[i], right3[i]) + sag3)
+            out[i] = min(min(near, far), out[i])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ramanscout.spectra.noise import BLOCK, MIN_BANDS, Floats, block_noise
 
-MAX_WIDTH = 8
+MAX_WIDTH = 9
 _PAD = MAX_WIDTH + 7
 _CLIFF_DEVIATIONS = 7.0
 _TALL_DEVIATIONS = 20.0
@@ -89,7 +89,7 @@ def _mirror(x: Floats, padded: Floats) -> None:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _has_step(x: Floats, least: float) -> bool:
+def _has_step(x: Floats, least: np.float32) -> bool:
     found = False
     for i in range(len(x) - 1):
         found |= abs(x[i + 1] - x[i]) > least

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from ramanscout.spectra.components import Doubles, principal_axes
+from ramanscout.spectra.components import Doubles, rough_axes
 from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
 from ramanscout.spectra.noise import Floats
 from ramanscout.spectra.ray_search import MEMORY, find_rays
@@ -55,7 +55,7 @@ class RayFinder:
         n, n_bands = spectra.shape
         mean = spectra.mean(axis=0)
         centred = (spectra - mean) / deviation
-        axes = principal_axes(centred, min(rank, n // 8, n_bands // 8)).astype(np.float32)
+        axes = rough_axes(centred, min(rank, n // 8, n_bands // 8))
         scores = centred @ axes.T
         # A component that one spectrum dominates is that spectrum's ray.
         shared = (scores**2).max(axis=0) < 0.5 * (scores**2).sum(axis=0)
@@ -109,7 +109,7 @@ class RayFinder:
 
 def _clipped_deviation(residual: Floats) -> Floats:
     """Of each column, unmoved by rays that are still there."""
-    limit = 8 * np.median(np.abs(residual), axis=0)
+    limit = 8 * np.median(np.abs(residual[:: len(residual) // 200 + 1]), axis=0)
     return np.sqrt(np.mean(np.minimum(residual**2, limit**2), axis=0))
 
 

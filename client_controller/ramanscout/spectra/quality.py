@@ -32,7 +32,9 @@ def as_numbers(spectra: ArrayLike) -> NDArray[np.number]:
         if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"Spectra must be a dense array of numbers: {error}") from None
+        raise InputError(
+            f"Spectra must be a dense, not sparse, array of numbers: {error}"
+        ) from None
     if array.dtype.kind not in "iufb" or array.ndim == 0:
         raise InputError(f"Spectra must be an array of real numbers, not of {array.dtype}.")
     if not 0 < array.shape[-1] <= MAX_BANDS:
@@ -81,17 +83,17 @@ def flag_levels(spectra: Floats, saturation: float | None, flags: NDArray[np.uin
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _flag_levels(spectra: Floats, saturation: float, flags: NDArray[np.uint8]) -> None:
     for row in range(len(spectra)):
-        x = spectra[row]
-        top, n_top = x[0], np.int32(0)
-        for i in range(len(x)):
-            top = x[i] if x[i] > top else top
-        for i in range(len(x)):
-            n_top += np.int32(x[i] == top)
+        # Positive floats rank as their bits do, and only integer maxima are vectorised.
+        bits = spectra[row].view(np.int32)
+        top_bits, n_top = bits.max(), 0
+        for i in range(len(bits)):
+            n_top += bits[i] == top_bits
+        top = np.int32(top_bits).view(np.float32)
         if flags[row] & _NON_FINITE:
             continue
         if top >= saturation or top == 65535 or (n_top >= 4 and top >= 4000):
             flags[row] |= _SATURATED
-        elif n_top == len(x) > 1:
+        elif n_top == len(bits) > 1:
             flags[row] |= _EMPTY
 
 

@@ -42,12 +42,13 @@ def find_rays(
     deviation: Floats,
 ) -> Floats:
     """What rays add to mean-centred spectra. ``guesses`` lack the most glaring ones."""
-    n_bands = spectra.shape[1]
+    n_bands, lengths = spectra.shape[1], _unexplained_lengths(basis, deviation)
     rays = np.zeros_like(spectra)
     residual, scale = np.zeros(n_bands + 2 * _PAD), np.ones(n_bands + 2 * _PAD)
     for row in range(len(spectra)):
         x, ray, best_guess = spectra[row], rays[row], guesses[row].copy()
-        for _ in range(5):  # a ray drags the fit towards itself, so fit again without it
+        _drop_likeliest_ray(best_guess, basis, deviation, lengths)
+        for _ in range(3):  # a ray drags the fit towards itself, so fit again without it
             fitted = _project(best_guess, basis)
             inner, inner_scale = residual[_PAD:], scale[_PAD:]
             for i in range(n_bands):
@@ -61,6 +62,41 @@ def find_rays(
             for i in range(n_bands):
                 best_guess[i] = x[i] - ray[i]
     return rays
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
+    """[width - 1, start] length of the part of a ray of one count that the basis cannot mimic."""
+    n_bands = len(deviation)
+    lengths = np.ones((MAX_WIDTH, n_bands))
+    for start in range(n_bands):
+        scores, energy = np.zeros(len(basis)), 0.0
+        for band in range(start, min(start + MAX_WIDTH, n_bands)):
+            energy += 1 / np.float64(deviation[band]) ** 2
+            mimicked = 0.0
+            for dim in range(len(basis)):
+                scores[dim] += basis[dim, band] / deviation[band]
+                mimicked += scores[dim] ** 2
+            lengths[band - start, start] = np.sqrt(max(energy - mimicked, 0.05 * energy))
+    return lengths
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _drop_likeliest_ray(x: Floats, basis: Floats, deviation: Floats, lengths: Doubles) -> None:
+    """On a sharp band the basis hides much of a ray. Allow for that, to start the fit well."""
+    residual = x - _project(x, basis)
+    least = SIGNIFICANCE * max(1.0, 1.25 * np.abs(residual).mean())
+    weighted, sums, best = residual / deviation, np.zeros(len(x)), (0.0, 0, 0)
+    for width in range(1, MAX_WIDTH + 1):
+        entering, length, found = weighted[width - 1 :], lengths[width - 1], False
+        for i in range(len(entering)):
+            sums[i] += entering[i]
+            found |= sums[i] > least * length[i]
+        for i in range(len(entering) if found else 0):
+            if sums[i] > least * length[i]:
+                least, best = sums[i] / length[i], (sums[i] / length[i] ** 2, i, i + width)
+    for i in range(best[1], best[2]):
+        x[i] -= best[0] / deviation[i]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
