@@ -33,7 +33,8 @@ def test_the_stored_first_version_still_classifies():
 
 
 def test_reading_needs_no_scikit_learn():
-    code = "import sys, ramanscout as rs; m = rs.load_model(sys.argv[1]); m.reader()(m.class_counts[0]); "
+    code = "import sys, ramanscout as rs; m = rs.load_model(sys.argv[1]); "
+    code += "m.reader()(m.class_counts[0]); "
     subprocess.run(
         [sys.executable, "-c", code + "sys.exit('sklearn' in sys.modules)", STORED], check=True
     )

@@ -135,7 +135,8 @@ class Model:
         if bands is None and not resample:
             raise InputError(
                 f"The spectra ({describe_axis(axis)}) do not lie on the model's axis "
-                f"({describe_axis(wanted)} {self.axis_unit}). Train on this axis, or allow --resample."
+                f"({describe_axis(wanted)} {self.axis_unit}). Train on their axis, "
+                "or allow interpolation with --resample."
             )
         if bands is None:
             bands = _covering_bands(axis, wanted)
