@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import os
 import signal
 import sys
 import time
@@ -90,7 +89,6 @@ def main(argv: list[str] | None = None) -> None:
     args = parser.parse_args(argv)
     if not (0 <= args.port < 2**16 and 0 < args.max_exposure_s < math.inf and args.max_frames > 0):
         parser.error("--port must be 0 to 65535, and the limits positive")
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from ramanscout_server.detector import DetectorError
     from ramanscout_server.server import ListenError
 

@@ -124,6 +124,17 @@ def test_slow_work_during_an_exposure_does_not_keep_the_beam_on(
             assert rig.acquire(name, 0.05, meanwhile=dawdle).counts.tolist() == [[100, 200, 1]]
 
 
+def test_a_lost_watchdog_is_reported_once(microscope):
+    notices, before = [], set(psutil.Process().children())
+    with Rig(microscope.settings, notices.append) as rig:
+        (watchdog,) = set(psutil.Process().children()) - before
+        watchdog.kill()
+        watchdog.wait()
+        rig.move((1, 1))
+        rig.move((2, 1))
+    assert ["watchdog has ended" in it for it in notices] == [True]
+
+
 CONTROLLER = """
 import sys
 from ramanscout.instruments.rig import Rig

@@ -67,7 +67,7 @@ class Daq:
 
     def task(self, role: str, prepare: Callable[[nidaqmx.Task], object]) -> nidaqmx.Task:
         """Make the task for ``role``, and let ``prepare`` add its channels."""
-        with daq_errors(f"open the {role}"):
+        with daq_errors(f"connect to the {role}"):
             task = self._empty_task(f"ramanscout {role}")
             try:
                 prepare(task)

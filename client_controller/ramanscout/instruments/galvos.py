@@ -79,11 +79,14 @@ class Galvos:
             task = self._daq.task("mirrors", lambda it: self._load(it, waveform, rate_hz))
             with daq_errors("sweep the mirrors"), task:
                 self._on_step((float(waveform[-1, 0]), float(waveform[-1, 1])))
+                n_generated = len(waveform)
                 try:
                     yield task
-                finally:
+                except BaseException:
                     task.stop()
                     n_generated = task.out_stream.total_samp_per_chan_generated
+                    raise
+                finally:
                     x, y = waveform[max(n_generated, 1) - 1].tolist()
                     self.position, self._written_at = (x, y), time.perf_counter()
                     self._on_step(self.position)

@@ -28,6 +28,8 @@ _STEP_S = 30.0
 class GuardedBeam:
     def __init__(self, settings: RigSettings, lease: str, on_notice: Callable[[str], None]) -> None:
         self._on_notice = on_notice
+        self._trouble: str | None = None
+        self._watched = True
         self._lock = threading.RLock()
         self._used_at = self._stuck_at = time.monotonic()
         self._allowance_s = _STEP_S
@@ -45,7 +47,6 @@ class GuardedBeam:
             keeper.start()
             stack.callback(keeper.join)
             stack.callback(self._closed.set)
-            stack.callback(self.rest)
             self._clean_up = stack.pop_all()
 
     @contextmanager
@@ -60,6 +61,7 @@ class GuardedBeam:
             finally:
                 self._used_at = time.monotonic()
                 self._watchdog.arm(not self._beam.at_rest)
+            self._tell_of_trouble()
 
     def run_during(self, job: Callable[[], object], exposure: Future[Any]) -> None:
         """Inside ``use``, run ``job``, yet shut the shutter as soon as ``exposure`` has ended."""
@@ -83,7 +85,23 @@ class GuardedBeam:
             beam.rest()
 
     def close(self) -> None:
-        self._clean_up.close()
+        try:
+            self.rest()
+        except InstrumentError as error:
+            with suppress(InstrumentError):  # a lesser failure must not hide this one
+                self._clean_up.close()
+            raise InstrumentError(f"The beam may not be safe. {error}") from error
+        finally:
+            self._clean_up.close()
+
+    def _tell_of_trouble(self) -> None:
+        """Notices are given from the caller's thread only."""
+        if self._watched and not self._watchdog.alive:
+            self._watched = False
+            self._trouble = "The watchdog has ended: if this scan is killed, block the laser."
+        trouble, self._trouble = self._trouble, None
+        if trouble is not None:
+            self._on_notice(trouble)
 
     def _on_step(self, volts: Position) -> None:
         self._watchdog.record(volts)
@@ -113,4 +131,4 @@ class GuardedBeam:
             self._watchdog.arm(False)
         except InstrumentError as error:
             self._used_at = time.monotonic()
-            self._on_notice(str(error))
+            self._trouble = str(error)

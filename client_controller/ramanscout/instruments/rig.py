@@ -65,8 +65,9 @@ class Rig:
         try:
             self._clean_up.close()
         except InstrumentError as error:
-            before = f"{cause}\n" if isinstance(cause, Exception) else ""
-            raise InstrumentError(f"{before}The beam may not be safe. {error}") from cause
+            if isinstance(cause, Exception):
+                raise InstrumentError(f"{cause}\n{error}") from cause
+            raise
 
     def describe(self) -> Description:
         return self._spectrometer.describe()

@@ -55,6 +55,10 @@ class Watchdog:
         self._pipe = self._process.stdin
         self._pipe.write(json.dumps(orders).encode() + b"\n")
 
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
     def record(self, volts: tuple[float, float]) -> None:
         _POSITION.pack_into(self._shared, 0, *volts)
 
