@@ -1,0 +1,102 @@
+"""Samplers that score every pixel from its neighbours, and measure the best."""
+
+from abc import abstractmethod
+from itertools import islice
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from ramanscout.sampling.grid import halton
+from ramanscout.sampling.interpolating import Interpolating
+from ramanscout.sampling.neighbours import N_NEIGHBOURS
+from ramanscout.sampling.readings import Told
+from ramanscout.sampling.sampler import Task
+
+START_SHARE = 0.01
+
+
+class Greedy(Interpolating):
+    """Starts from a low-discrepancy mask. An outstanding ask counts at its predicted value."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._start = islice(halton(self.shape, self._rng), 2 * len(self._open))
+        self._n_start = max(round(START_SHARE * self.n_pixels), N_NEIGHBOURS)
+        self._scores = np.zeros(len(self._open), np.float32)
+        self._tree = np.full(2 << (len(self._open) - 1).bit_length(), -np.inf, np.float32)
+        """A tournament: node i holds the larger of 2i and 2i + 1, and the leaves are pixels."""
+        self._assumed: set[int] = set()
+        self._allowed_changed()
+
+    @abstractmethod
+    def _rescore(self) -> None:
+        """Bring ``_scores`` up to date, listing in ``changed`` each pixel that this touches."""
+
+    def _add(self, index: int, value: float | NDArray[np.float32]) -> None:
+        self._neighbours.set(index, value)
+
+    def _learn(self, index: int, told: Told) -> None:
+        self._assumed.discard(index)
+        self._add(index, told.label if self.n_classes else told.values)  # type: ignore[arg-type]
+
+    def _allowed_changed(self) -> None:
+        leaves = len(self._tree) // 2
+        self._tree[leaves : leaves + len(self._open)] = np.where(self._allowed, self._scores, -np.inf)
+        while leaves := leaves // 2:
+            self._tree[leaves : 2 * leaves] = self._tree[2 * leaves : 4 * leaves].reshape(-1, 2).max(1)
+
+    def _pick(self) -> int:
+        if self.n_pixels - self._n_open < self._n_start or not self.n_measured:
+            for index in self._start:
+                if self._allowed[index]:
+                    return index
+        neighbours = self._neighbours
+        if len(self._pending) > len(self._assumed):
+            neighbours.update()
+            for index in islice(reversed(self._pending), len(self._pending) - len(self._assumed)):
+                self._assumed.add(index)
+                self._add(index, neighbours.image[index])
+        neighbours.update()
+        self._rescore()
+        return _best(self._tree, self._scores, self._allowed, neighbours.changed, neighbours.listed)
+
+    def skip(self, pixel: tuple[int, int]) -> None:
+        super().skip(pixel)
+        self._assumed.discard(self._grid.index(pixel))
+
+
+@numba.njit(cache=True, inline="always")
+def _play(tree: NDArray[np.float32], index: int, score: float) -> None:
+    node = len(tree) // 2 + index
+    tree[node] = score
+    while node > 1:
+        winner = max(tree[node], tree[node ^ 1])
+        node >>= 1
+        if tree[node] == winner:
+            break
+        tree[node] = winner
+
+
+@numba.njit(cache=True, nogil=True)
+def _best(
+    tree: NDArray[np.float32],
+    scores: NDArray[np.float32],
+    allowed: NDArray[np.bool_],
+    changed: NDArray[np.int32],
+    listed: NDArray[np.uint8],
+) -> int:
+    """Enter the changed scores and empty their list; return the best allowed pixel."""
+    for index in changed[1 : changed[0] + 1]:
+        listed[index] = 0
+        _play(tree, index, scores[index] if allowed[index] else -np.inf)
+    changed[0] = 0
+    leaves = len(tree) // 2
+    while tree[1] > -np.inf:
+        node = 1
+        while node < leaves:
+            node = 2 * node + (tree[2 * node + 1] > tree[2 * node])
+        if allowed[node - leaves]:
+            return node - leaves
+        _play(tree, node - leaves, -np.inf)
+    return int(np.argmax(allowed))  # values so large that every score overflowed

@@ -1,0 +1,1 @@
+"""Training for the samplers. Only ``unet`` and ``fit_scout`` need torch."""

@@ -1,0 +1,227 @@
+"""Reconstruction from each pixel's ten nearest measurements, kept exact point by point.
+
+Each pixel holds its neighbours as sorted keys: the squared distance's float32 bits above the
+neighbour's flat index, so that one integer comparison ranks them and breaks ties the same way
+in any order of arrival. Blocks of pixels know their farthest neighbour, so a new point visits
+only the blocks that it can change.
+"""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from ramanscout.sampling.grid import Grid
+
+N_NEIGHBOURS = 10
+NOBODY = np.iinfo(np.int64).max
+_BLOCK = 8
+"""Pixels along a block, and blocks along a district."""
+
+
+@numba.njit(cache=True, inline="always")
+def squared_distance(key: int) -> np.float32:
+    return np.int32(key >> 32).view(np.float32)
+
+
+@numba.njit(cache=True, inline="always")
+def flat_index(key: int) -> int:
+    return key & 0xFFFFFFFF
+
+
+@numba.njit(cache=True, inline="always")
+def distortion(a: NDArray[np.float32], i: int, b: NDArray[np.float32], j: int, discrete: bool) -> float:
+    """Whether row ``i`` of ``a`` is another label than row ``j`` of ``b``, or their distance."""
+    if discrete:
+        return 1.0 if a[i, 0] != b[j, 0] else 0.0
+    total = 0.0
+    for channel in range(a.shape[1]):
+        total += (a[i, channel] - b[j, channel]) ** 2
+    return np.sqrt(total)
+
+
+class Neighbours:
+    """The weighted mode of labels, or the weighted mean of values, over the nearest points."""
+
+    def __init__(self, grid: Grid, n_values: int, discrete: bool) -> None:
+        rows, cols = grid.shape
+        size = rows * cols
+        self.discrete = discrete
+        self.stretch = np.square(np.divide(grid.spacing, np.sqrt(np.prod(grid.spacing))))
+        """Squared length of a step down and a step across, for pixels of unit area."""
+        self.keys = np.full((size, N_NEIGHBOURS), NOBODY)
+        self.image = np.zeros((size, n_values), np.float32)
+        """Measured values where there are any, else the reconstruction."""
+        self.spread = np.zeros((size, 2), np.float32)
+        """The neighbours' weighted mean distortion from the pixel, and their RMS distortion."""
+        self.known = np.zeros(size, bool)
+        self._farthest = np.full(grid.shape, np.inf, np.float32)
+        blocks = np.full([-(-side // _BLOCK) for side in grid.shape], np.inf, np.float32)
+        districts = np.full([-(-side // _BLOCK) for side in blocks.shape], np.inf, np.float32)
+        self._bounds = (self._farthest, blocks, districts)
+        self.changed = np.zeros(size + 1, np.int32)
+        """The count, then the flat indices, of pixels whose neighbours have changed."""
+        self.listed = np.zeros(size, np.uint8)
+        """1 for pixels in ``changed``; 2 until they are reconstructed; 3 if their value moved."""
+        self._waiting: list[int] = []
+
+    def set(self, index: int, value: float | NDArray[np.float32]) -> None:
+        """Add a measurement, or replace one. The work is left to ``update``."""
+        self.image[index] = value
+        self._waiting.append(index)
+
+    def update(self) -> None:
+        if not self._waiting:
+            return
+        points = np.array(self._waiting)
+        self._waiting.clear()
+        _update(
+            points,
+            self.keys,
+            self.image,
+            self.spread,
+            self.known,
+            self.changed,
+            self.listed,
+            self.stretch,
+            self.discrete,
+            *self._bounds,
+        )
+
+
+@numba.njit(cache=True, inline="always")
+def enlist(changed: NDArray[np.int32], listed: NDArray[np.uint8], index: int, state: int) -> None:
+    if not listed[index]:
+        changed[0] += 1
+        changed[changed[0]] = index
+    listed[index] = max(listed[index], state)
+
+
+@numba.njit(cache=True, inline="always")
+def _gap(place: int, cell: int, side: int) -> int:
+    """Steps from a place to the nearest pixel of a cell, along one axis."""
+    return max(cell * side - place, place - (cell + 1) * side + 1, 0)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _update(
+    points: NDArray[np.int64],
+    keys: NDArray[np.int64],
+    image: NDArray[np.float32],
+    spread: NDArray[np.float32],
+    known: NDArray[np.bool_],
+    changed: NDArray[np.int32],
+    listed: NDArray[np.uint8],
+    stretch: NDArray[np.float64],
+    discrete: bool,
+    farthest: NDArray[np.float32],
+    blocks: NDArray[np.float32],
+    districts: NDArray[np.float32],
+) -> None:
+    if len(points) > 1:
+        # In raster order every point would displace a neighbour of all pixels below it.
+        points = points[np.argsort(points * 2654435761 % 2**32)]
+    for point in points:
+        _add(point, keys, known, changed, listed, stretch, farthest, blocks, districts)
+    _reconstruct(keys, image, spread, known, changed, listed, discrete)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _add(
+    point: int,
+    keys: NDArray[np.int64],
+    known: NDArray[np.bool_],
+    changed: NDArray[np.int32],
+    listed: NDArray[np.uint8],
+    stretch: NDArray[np.float64],
+    farthest: NDArray[np.float32],
+    blocks: NDArray[np.float32],
+    districts: NDArray[np.float32],
+) -> None:
+    rows, cols = farthest.shape
+    row, col = divmod(point, cols)
+    down, across = stretch[0], stretch[1]
+    is_new = not known[point]
+    known[point] = True
+    farthest[row, col] = -1
+    enlist(changed, listed, point, 3)
+    for i in range(districts.shape[0]):
+        for j in range(districts.shape[1]):
+            gap = down * _gap(row, i, _BLOCK**2) ** 2 + across * _gap(col, j, _BLOCK**2) ** 2
+            if np.float32(gap) > districts[i, j]:
+                continue
+            districts[i, j] = -1
+            for a in range(i * _BLOCK, min((i + 1) * _BLOCK, blocks.shape[0])):
+                for b in range(j * _BLOCK, min((j + 1) * _BLOCK, blocks.shape[1])):
+                    gap = down * _gap(row, a, _BLOCK) ** 2 + across * _gap(col, b, _BLOCK) ** 2
+                    if np.float32(gap) <= blocks[a, b]:
+                        bound = np.float32(-1)
+                        for r in range(a * _BLOCK, min((a + 1) * _BLOCK, rows)):
+                            for c in range(b * _BLOCK, min((b + 1) * _BLOCK, cols)):
+                                squared = np.float32(down * (r - row) ** 2 + across * (c - col) ** 2)
+                                if squared <= farthest[r, c]:
+                                    index = r * cols + c
+                                    enlist(changed, listed, index, 2)
+                                    if is_new:
+                                        farthest[r, c] = _insert(keys, index, squared, point)
+                                bound = max(bound, farthest[r, c])
+                        blocks[a, b] = bound
+                    districts[i, j] = max(districts[i, j], blocks[a, b])
+
+
+@numba.njit(cache=True, inline="always")
+def _insert(keys: NDArray[np.int64], index: int, squared: np.float32, point: int) -> np.float32:
+    """Put a point among a pixel's neighbours; return the squared distance of the farthest."""
+    key = np.int64(np.float32(squared).view(np.int32)) << 32 | point
+    for rank in range(N_NEIGHBOURS):
+        held = keys[index, rank]
+        keys[index, rank], key = min(held, key), max(held, key)
+    last = keys[index, N_NEIGHBOURS - 1]
+    return np.float32(np.inf) if last == NOBODY else squared_distance(last)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _reconstruct(
+    keys: NDArray[np.int64],
+    image: NDArray[np.float32],
+    spread: NDArray[np.float32],
+    known: NDArray[np.bool_],
+    changed: NDArray[np.int32],
+    listed: NDArray[np.uint8],
+    discrete: bool,
+) -> None:
+    weights, votes = np.empty(N_NEIGHBOURS), np.zeros(256)
+    for index in changed[1 : changed[0] + 1]:
+        if listed[index] < 2:
+            continue
+        if known[index]:
+            spread[index, 0] = spread[index, 1] = 0
+            continue
+        n, total, before = 0, 0.0, image[index, 0]
+        while n < N_NEIGHBOURS and keys[index, n] != NOBODY:
+            weights[n] = 1.0 / squared_distance(keys[index, n])
+            total += weights[n]
+            n += 1
+        if discrete:
+            best = 255
+            for k in range(n):
+                label = int(image[flat_index(keys[index, k]), 0])
+                votes[label] += weights[k]
+                if votes[label] > votes[best] or (votes[label] == votes[best] and label < best):
+                    best = label
+            for k in range(n):
+                votes[int(image[flat_index(keys[index, k]), 0])] = 0
+            image[index, 0] = best
+        else:
+            for channel in range(image.shape[1]):
+                value = 0.0
+                for k in range(n):
+                    value += weights[k] * image[flat_index(keys[index, k]), channel]
+                image[index, channel] = value / total
+        mean = square = 0.0
+        for k in range(n):
+            apart = distortion(image, flat_index(keys[index, k]), image, index, discrete)
+            mean += weights[k] * apart
+            square += apart**2
+        spread[index, 0], spread[index, 1] = mean / total, np.sqrt(square / n)
+        if not discrete or image[index, 0] != before:
+            listed[index] = 3
