@@ -41,10 +41,16 @@ def _text_peers(skip: int) -> list[Peer]:
     ]
 
 
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        yield
+
+
 def _compare(what: str, path: Path, peers: list[Peer], repeats: int) -> Row:
     ours_s, times = best_seconds(lambda: read(path).intensity, repeats), {}
     for name, module, load in peers:
-        with contextlib.suppress(ImportError), contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.suppress(ImportError), _quietly():
             loaded = importlib.import_module(module)
             times[name] = best_seconds(lambda m=loaded, load=load: load(m, path), repeats)
     title, ours = f"Read {what}, {path.stat().st_size / 1e6:.3g} MB", f"{ours_s * 1e3:.3g} ms"
@@ -72,7 +78,7 @@ def bench_small_files() -> Iterator[Row]:
 
 
 def bench_large_files() -> Iterator[Row]:
-    """Generated maps of 1340 bands, cached, to counts in memory; best of 2. Then a fresh process."""
+    """Generated maps of 1340 bands, cached, to counts in memory; best of 2. Then as commands."""
     rng = np.random.default_rng(0)
     cube = rng.gamma(9, 100, (200, 200, 1340)).astype(np.float32)
     counts, xy = cube.reshape(-1, 1340), np.indices((200, 200)).reshape(2, -1).T[:, ::-1] * 2.0
@@ -82,9 +88,11 @@ def bench_large_files() -> Iterator[Row]:
         yield _compare("a WDF map of 40,000 spectra", wdf, [RENISHAW], 2)
         yield _compare("a WIP map of 40,000", writers.wip(folder / "a.wip", cube), [WITIO], 2)
         yield _compare(
-            "40,000 SPE frames", writers.spe2(folder / "a.spe", counts[:, None]), [IMAGEIO], 2
+            "1,000 SPE frames", writers.spe2(folder / "a.spe", counts[:1000, None]), [IMAGEIO], 2
         )
-        yield _compare("40,000 SPC spectra", writers.spc(folder / "a.spc", counts), [SPC_IO], 1)
+        yield _compare(
+            "10,000 SPC spectra", writers.spc(folder / "a.spc", counts[:10_000]), [SPC_IO], 1
+        )
         header = "\t\t" + "\t".join(map(str, range(400, 1740)))
         table = np.column_stack([xy, counts])[:10_000]
         np.savetxt(folder / "a.txt", table, "%.6g", "\t", header=header, comments="")

@@ -121,6 +121,13 @@ def test_a_witec_export_with_its_header(parse):
     assert (found.shape, found.pixel_size_um, found.axis_unit) == ((1, 2), (4, 5), "nm")
 
 
+@pytest.mark.parametrize(("kind", "shape"), [("X", (1, 3)), ("Time", None)])
+def test_a_horiba_series_is_a_line_only_if_its_header_says_so(parse, kind, shape):
+    rows = "".join(f"{2.5 * n}\t5\t7\t3\t4\n" for n in range(3))
+    found = parse(f"#AxisType[2]={kind}\n#AxisUnit[2]=µm\n\t100\t200\t300\t400\n{rows}")
+    assert (found.shape, found.intensity.shape) == (shape, (3, 4))
+
+
 def test_large_files_go_through_the_compiled_parser_with_the_same_result(parse, monkeypatch):
     counts = np.random.default_rng(0).normal(0, 1e3, 500)
     lines = [f"{100 + n / 7:.4f};{count:.5E}".replace(".", ",") for n, count in enumerate(counts)]

@@ -49,6 +49,16 @@ def test_spe_regions_on_one_axis_are_read_together(tmp_path):
     np.testing.assert_array_equal(found.intensity, COUNTS.reshape(-1, 8))
 
 
+def test_spe_3_without_its_footer_is_read_if_its_frames_fill_it(tmp_path):
+    content = bytearray(writers.spe2(tmp_path / "a.spe", COUNTS).read_bytes())
+    content[1992:1996] = np.float32(3).tobytes()
+    (tmp_path / "a.spe").write_bytes(content)
+    np.testing.assert_array_equal(read(tmp_path / "a.spe").intensity, COUNTS.reshape(-1, 8))
+    (tmp_path / "a.spe").write_bytes(content + b"padding")
+    with pytest.raises(InputError, match="footer is missing"):
+        read(tmp_path / "a.spe")
+
+
 def test_spe_terms_past_the_stated_order_are_pointed_out(tmp_path):
     path = writers.spe2(tmp_path / "a.spe", COUNTS, terms=(800, 1, 0.5), order=1)
     assert "order 1" in read(path).metadata["notice"]
@@ -93,8 +103,10 @@ ORDINATES = [1, 2, 3, 3, 2, 1, 0, -1, -2, -3]
         jcamp("1AJT%jX\n10c"),
         jcamp("1ABCT\n5BjW\n10c"),
         jcamp("; ".join(f"{x}, {y}" for x, y in enumerate(ORDINATES, 1)), "(XY..XY)"),
+        jcamp(" ".join(f"{x},{y}" for x, y in enumerate(ORDINATES, 1)), "(XY..XY)"),
+        jcamp("1,0 1,0 2,0 3 3 2\n6,0 1 0 -1 -2 -3,0").replace("FIRSTX=1", "FIRSTX=1,0"),
     ],
-    ids=["AFFN", "exponents", "PAC", "SQZ", "DIF", "DIFDUP", "SQZDUP", "pairs"],
+    ids=["AFFN", "exponents", "PAC", "SQZ", "DIF", "DIFDUP", "SQZDUP", "pairs", "tight", "commas"],
 )
 def test_jcamp(tmp_path, text):
     (tmp_path / "a.jdx").write_text(text)

@@ -108,8 +108,7 @@ def _on_grid(data: Spectra, values: NDArray[Any]) -> NDArray[np.float32]:
     """[n, n_spectra] as n images. Spectra of unequal exposure are scaled to the shortest."""
     if data.shape is None or data.pixels is None:
         raise InputError(f"{data.source} has no grid, so no image. Export it as .nxs or .csv.")
-    if np.ndim(data.exposure_s):
-        exposure_s = np.asarray(data.exposure_s)
+    if isinstance(exposure_s := data.exposure_s, np.ndarray):
         values = values * (exposure_s.min() / exposure_s).astype(np.float32)
     images = np.full((len(values), *data.shape), np.nan, np.float32)
     images[:, data.pixels[:, 0], data.pixels[:, 1]] = values

@@ -83,11 +83,13 @@ def overview_on_grid(data: Spectra, zoom: int = 1) -> NDArray[np.uint8] | None:
     return warp(image, size, to_image)
 
 
-def warp(image: Image.Image, size: tuple[int, int], affine: NDArray[Any]) -> NDArray[np.uint8]:
+def warp(
+    image: Image.Image, size: tuple[int, int], affine: NDArray[Any], smooth: bool = True
+) -> NDArray[np.uint8]:
     """``affine`` [2, 3] takes x, y in the result to x, y in ``image``."""
-    method, smooth = Image.Transform.AFFINE, Image.Resampling.BILINEAR
-    terms = affine.ravel().tolist()
-    return np.array(image.transform(size, method, terms, smooth, fillcolor="white"))
+    resampling = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+    method, terms = Image.Transform.AFFINE, affine.ravel().tolist()
+    return np.array(image.transform(size, method, terms, resampling, fillcolor="white"))
 
 
 def _along_line(data: Spectra, xy: NDArray[np.float64]) -> Spectra:

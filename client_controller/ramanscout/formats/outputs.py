@@ -1,6 +1,7 @@
 """The one way to write a file: whole or not at all, and never over a measurement."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from ramanscout.formats.identify import hdf5_format, identify
 StrPath = str | os.PathLike[str]
 SOFTWARE = "RamanScout"
 """Written into images, so that a later run knows them from a microscope's."""
+_RESULT_COLUMNS = ("row", "index", "class", "finding", "table", "pixels_measured")
+"""How the tables that we derive begin."""
 
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> Path:
@@ -103,20 +106,27 @@ def check_format(
 def _may_be_measurement(path: Path) -> bool:
     """Judge by content, and in doubt say yes. Results that we derived may be replaced."""
     from ramanscout.formats.images import image_software
-    from ramanscout.formats.reading import read
 
     if not path.stat().st_size:
         return False
-    kind = identify(path)
-    if kind == "hdf5":
-        return not hdf5_format(path).startswith("ramanscout-")
-    if kind == "image":
-        return not image_software(path).startswith((SOFTWARE, "Matplotlib"))
-    if kind == "document":
-        return False
-    if kind == "text" and path.suffix.lower() != ".txt":
-        try:
-            read(path)
-        except InputError:
-            return False
-    return True
+    match identify(path):
+        case "hdf5":
+            return not hdf5_format(path).startswith("ramanscout-")
+        case "image":
+            return not image_software(path).startswith((SOFTWARE, "Matplotlib"))
+        case "text":
+            return _may_be_spectra(path)
+        case kind:
+            return kind != "document"
+
+
+def _may_be_spectra(path: Path) -> bool:
+    """Any table of numbers may be, even one that we cannot read, unless it is a result's."""
+    from ramanscout.formats.text_dialect import is_data, is_number
+
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(100_000).split("\n")
+    header = lines[0].split(",")
+    if header[0] in _RESULT_COLUMNS and len(header) > 2 and not any(map(is_number, header)):
+        return bool(re.search("shift|wave|counts", lines[0], re.IGNORECASE))
+    return "\0" in lines[0] or any(map(is_data, lines))

@@ -22,11 +22,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?(e[+-]?\d+)?")
 
 def write_csv(path: StrPath, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
     """Write UTF-8 CSV in which no text can run as a formula. None becomes an empty cell."""
-    path = Path(path)
-    with (
-        atomic_write(path, protect=not _is_earlier_result(path, header)) as temporary,
-        temporary.open("w", encoding="utf-8", newline="") as file,
-    ):
+    with atomic_write(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         file.writelines(csv_lines(header, rows))
 
 
@@ -120,12 +116,3 @@ def _find_header(
                 return start, separator, fields
     choices = "; or ".join(", ".join(layout) for layout in layouts)
     raise InputError(f"it has no header that names the columns. Start it with: {choices}.")
-
-
-def _is_earlier_result(path: Path, header: Sequence[Any]) -> bool:
-    """A table under the same named columns may be replaced, though it is all numbers."""
-    if not path.is_file() or not all(isinstance(name, str) for name in header):
-        return False
-    first_line = next(csv_lines(header, ())).encode()
-    with path.open("rb") as file:
-        return file.read(len(first_line)) == first_line

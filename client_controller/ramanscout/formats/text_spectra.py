@@ -38,7 +38,7 @@ def read_text(path: Path) -> Spectra:
     found = settings(table.preamble)
     stated_unit = found.get("XAxisUnit") or found.get("AxisUnit[1]") or found.get("XUNITS") or ""
     if _has_axis_on_top(table):
-        data = _row_per_spectrum(table, stated_unit)
+        data = _row_per_spectrum(table, stated_unit, found)
     else:
         data = _axis_down(table, stated_unit, found)
     data.laser_nm = laser_in(found)
@@ -176,11 +176,13 @@ def _row_per_band(
     return _placed(data, _named(values[::n_bands, others], [names[column] for column in others]))
 
 
-def _row_per_spectrum(table: Table, label: str) -> Spectra:
+def _row_per_spectrum(table: Table, label: str, found: dict[str, str]) -> Spectra:
     """Horiba's maps, and CSV with a header of shifts and columns of labels or positions."""
     is_band = np.array([is_number(cell) for cell in table.first_row])
     others = np.flatnonzero(~is_band).tolist()
     names = [table.first_row[column] for column in others]
+    if names == [""]:  # Horiba's header says whether its one coordinate is a place or a time.
+        names = [f"{found.get('AxisType[2]', '')[:1]} ({found.get('AxisUnit[2]', '')})"]
     _check_rows(table, names, is_band)
     label = label or (names[0] if names and "/" in names[0] else "")
     data = Spectra(

@@ -79,11 +79,12 @@ def add_key(axes: Axes, key: Iterable[tuple[str, str]]) -> None:
     patches = [
         Patch(fc=colour, ec="0.3", lw=0.5, label=literal(_short(name))) for name, colour in key
     ]
-    longest = max(len(str(patch.get_label())) for patch in patches)
+    widths_in = [0.36 + 0.068 * len(str(patch.get_label())) for patch in patches]
     figure = axes.get_figure(root=True)
     assert figure is not None
     width, height = figure.get_size_inches()
-    n_columns = max(min(int((width - 0.3) / (0.4 + 0.068 * longest)), len(patches)), 1)
+    # Columns are as wide as their entries, so allow for the widest ones all side by side.
+    n_columns = max(int((np.cumsum(sorted(widths_in, reverse=True)) < width - 0.1).sum()), 1)
     grown = height + 0.2 * -(-len(patches) // n_columns) + 0.05
     for other in figure.axes:
         box = other.get_position(original=True)

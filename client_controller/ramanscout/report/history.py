@@ -20,7 +20,7 @@ class Moment:
     n_points: int
     """Exposures so far."""
     n_measured: int
-    reconstruction: NDArray[np.int16]
+    reconstruction: NDArray[np.integer]
 
 
 def moments(scan: ScanResult, most: int = 30) -> list[Moment]:
@@ -51,7 +51,7 @@ def points_at_stop(scan: ScanResult) -> int | None:
 
 def share_wrong(labels: NDArray[np.integer], reference: NDArray[np.integer]) -> float:
     judged = np.count_nonzero((labels != NO_DATA) & (reference != NO_DATA))
-    return np.count_nonzero(differing(labels, reference)) / max(judged, 1)
+    return int(differing(labels, reference).sum()) / (int(judged) or 1)
 
 
 def random_maps(scan: ScanResult, counts: list[int]) -> list[NDArray[np.integer]]:

@@ -10,7 +10,7 @@ from ramanscout.formats.class_images import label_names
 from ramanscout.formats.describe import describe_spectra
 from ramanscout.formats.grids import overview_on_grid
 from ramanscout.labels import NO_DATA, UNKNOWN
-from ramanscout.mapping.classification import ClassMap, _in_model_unit, classify_map
+from ramanscout.mapping.classification import ClassMap, classify_map, in_model_unit
 from ramanscout.mapping.explore import Exploration, explore
 from ramanscout.mapping.images import to_image
 from ramanscout.report import component_figures, scan_figures, sections
@@ -29,10 +29,11 @@ def map_report(data: Spectra, model: Model | None, resample: bool = False) -> Re
     facts = describe_spectra(data)
     grid = f"on a grid of {data.shape[0]} x {data.shape[1]}" if data.shape else "without a grid"
     headlines = [("Spectra", f"{len(data):,}", f"of {len(data.axis):,} bands")]
-    cautions, parts, found = facts.pop("notices"), [], None
+    cautions, found = facts.pop("notices"), None
+    parts: list[Section] = []
     if model is not None:
         found = classify_map(model, data, resample)
-        data = _in_model_unit(data, model)
+        data = in_model_unit(data, model)
         headlines += _headlines(found, model)
         cautions += [*sections.quality_cautions(found.labels), *found.notes]
         parts += _classified(data, model, found)
@@ -40,7 +41,7 @@ def map_report(data: Spectra, model: Model | None, resample: bool = False) -> Re
         spectra = Picture.of(spectra_plot(data), "Spectra", "A sample, as measured.")
         parts.append(Section("Spectra", pictures=[spectra]))
     usable = len(data) if found is None else np.count_nonzero(found.labels != NO_DATA)
-    settings = model and model.preprocessing
+    settings = model.preprocessing if model else None
     exploration = explore(data, preprocessing=settings) if usable >= _LEAST_FOR_PCA else None
     if exploration:
         parts.append(_components(data, exploration, found))
@@ -108,7 +109,7 @@ def _maps(data: Spectra, model: Model, found: ClassMap) -> Iterator[Picture]:
     caption = "Brightness follows each spectrum's integrated intensity."
     yield Picture.of(figure, "Classes weighted by intensity", caption)
     confidence = np.where(labels >= 0, to_image(data, found.confidence, np.nan), np.nan)
-    figure = scan_figures.value_map(confidence, "Confidence", size, (0.5, 1))
+    figure = scan_figures.value_map(confidence, "Confidence", size, (0.5, 1), "cividis_r")
     yield Picture.of(figure, "Confidence", "White where the class is unknown or there is no data.")
     if data.labels is not None and set(data.class_names) <= set(names):
         as_model = np.array([*map(names.index, data.class_names), -1])[data.labels]

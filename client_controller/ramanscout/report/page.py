@@ -14,7 +14,7 @@ from ramanscout.formats.outputs import StrPath, atomic_write
 from ramanscout.formats.tables import csv_lines, write_csv
 from ramanscout.report.canvas import png_bytes
 
-_WIDE_IN = 6
+_PX_PER_IN = 100
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,14 @@ class Picture:
     title: str
     caption: str
     image: bytes = field(repr=False)
-    wide: bool = False
+    width_px: int
+    """On the page, where all figures have one scale, and so one size of lettering."""
     kind: str = "png"
 
     @classmethod
     def of(cls, figure: Figure, title: str, caption: str = "") -> "Picture":
         """Draws the figure now and lets go of it, so that memory holds one at a time."""
-        picture = cls(title, caption, png_bytes(figure), figure.get_figwidth() > _WIDE_IN)
+        picture = cls(title, caption, png_bytes(figure), round(figure.get_figwidth() * _PX_PER_IN))
         figure.clear()
         return picture
 

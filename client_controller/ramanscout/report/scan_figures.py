@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from numpy.typing import NDArray
@@ -90,11 +91,11 @@ def value_map(
     colours: str = "viridis",
 ) -> Figure:
     """An image of numbers under its colour bar. NaN is left blank."""
-    figure, axes = new_figure(4.2, 4.3)
-    box = axes.get_position()
-    axes.set_position((box.x0, box.y0, box.width, box.height - 0.12))
+    figure, axes = _map_figure(image.shape, pixel_size_um, headroom_in=0.45)
+    box, inch = axes.get_position(), 1 / figure.get_figheight()
+    axes.set_position((box.x0, box.y0, box.width, box.height - 0.45 * inch))
     shown = show_map(axes, image, pixel_size_um, cmap=colours, vmin=limits[0], vmax=limits[1])
-    bar_axes = figure.add_axes((box.x0 + 0.05, box.y1 - 0.095, box.width - 0.1, 0.022))
+    bar_axes = figure.add_axes((box.x0 + 0.05, box.y1 - 0.36 * inch, box.width - 0.1, 0.09 * inch))
     bar = figure.colorbar(shown, bar_axes, orientation="horizontal", ticklocation="top")
     bar.set_label(literal(label), fontsize=9, labelpad=2)
     bar_axes.tick_params(labelsize=8, pad=1, length=2)
@@ -135,9 +136,15 @@ def error_against_share(
 def _keyed_map(
     image: NDArray[np.uint8], key: list[tuple[str, str]], pixel_size_um: PixelSize
 ) -> Figure:
-    down, across = pixel_size_um or (1, 1)
-    tallness = image.shape[0] * down / (image.shape[1] * across)
-    figure, axes = new_figure(4.2, 0.64 + 3.33 * float(np.clip(tallness, 0.25, 1.3)))
+    figure, axes = _map_figure(image.shape, pixel_size_um)
     show_map(axes, image, pixel_size_um)
     add_key(axes, key)
     return figure
+
+
+def _map_figure(
+    shape: tuple[int, ...], pixel_size_um: PixelSize, headroom_in: float = 0
+) -> tuple[Figure, Axes]:
+    down, across = pixel_size_um or (1, 1)
+    tallness = float(np.clip(shape[0] * down / (shape[1] * across), 0.25, 1.3))
+    return new_figure(4.2, 0.64 + 3.33 * tallness + headroom_in)

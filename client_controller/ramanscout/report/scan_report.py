@@ -1,6 +1,6 @@
 """The report of a sparse scan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from ramanscout.report import history, scan_figures, sections
 from ramanscout.report.history import Moment
 from ramanscout.report.page import Picture, Report, Section, Table
 from ramanscout.report.spectra_figures import spectra_plot
-from ramanscout.report.video import scan_video
+from ramanscout.report.video import WIDTH_PX, scan_video
 from ramanscout.report.wording import duration, interval, percent, plain
 from ramanscout.scan.result import ScanResult
 
@@ -23,11 +23,12 @@ def scan_report(scan: ScanResult) -> Report:
     if _has_map(scan):
         moments = history.moments(scan)
         assert scan.model is not None
+        seen = scan.corrected_spectra() if scan.plan["classifier"]["corrected"] else scan.spectra
         parts += [
             Section("Maps", pictures=[*_maps(scan), *_more_maps(scan), _video(scan, moments)]),
             _accuracy(scan, moments),
             _particles(scan),
-            sections.classifier_section(scan.model, scan.spectra, scan.points["label"]),
+            sections.classifier_section(scan.model, seen, scan.points["label"]),
         ]
     elif len(scan.points):
         spectra = Picture.of(spectra_plot(scan.spectra), "Spectra", "A sample, as measured.")
@@ -37,7 +38,7 @@ def scan_report(scan: ScanResult) -> Report:
         Section("Quality", tables=[quality, _points_table(scan)]),
         _dose(scan),
         _calibration(scan),
-        Section("Settings", tables=[Table.of_facts("settings", _settings(scan))]),
+        Section("Settings", tables=[_settings(scan)]),
         Section("Versions", tables=[sections.versions_table(scan.versions)]),
     ]
     return replace(card, sections=parts)
@@ -71,11 +72,11 @@ def _headlines(scan: ScanResult) -> Iterator[tuple[str, str, str]]:
     if not _has_map(scan) or scan.model is None:
         return
     if error := scan.outcome.error:
-        yield "Estimated map error", percent(error[0]), interval(*error[1:])
+        yield "Estimated error", percent(error[0]), interval(*error[1:])
     else:
-        yield "Estimated map error", "unknown", "the scan made no audits"
+        yield "Estimated error", "unknown", "the scan made no audits"
     if scan.true_error is not None:
-        yield "True map error", percent(scan.true_error), "against the known image"
+        yield "True error", percent(scan.true_error), "by the known image"
     yield "Classifier's error", percent(scan.model.error), "on its training spectra"
 
 
@@ -126,7 +127,7 @@ def _more_maps(scan: ScanResult) -> Iterator[Picture]:
 
 def _video(scan: ScanResult, moments: list[Moment]) -> Picture:
     caption = "Points in the order that they were measured, and the map at each stage."
-    return Picture("The scan forming", caption, scan_video(scan, moments), wide=True, kind="gif")
+    return Picture("The scan forming", caption, scan_video(scan, moments), WIDTH_PX, "gif")
 
 
 def _accuracy(scan: ScanResult, moments: list[Moment]) -> Section:
@@ -225,8 +226,9 @@ def _calibration(scan: ScanResult) -> Section:
     return Section("Calibration", text)
 
 
-def _settings(scan: ScanResult) -> Iterator[tuple[str, str]]:
-    tables: Mapping[str, Any] = scan.plan | {"detector": scan.setup.detector}
-    for name, values in tables.items():
-        if text := plain(values):
-            yield name, text
+def _settings(scan: ScanResult) -> Table:
+    """A row for each setting in the file, and for each of the plan's tables on the page."""
+    tables: dict[str, dict[str, Any]] = scan.plan | {"detector": scan.setup.detector}
+    rows = [(name, key, plain(value)) for name in tables for key, value in tables[name].items()]
+    shown = [(name, plain(values)) for name, values in tables.items() if values]
+    return Table("settings", ("table", "name", "value"), rows, (), shown, numeric=False)

@@ -70,7 +70,13 @@ def particles_section(
     tables = [_size_table(particles, names, unit), _particle_list(particles, names, unit)]
     pictures = []
     if not particles.cut_off.all():
-        pictures = [Picture.of(size_histogram(particles, class_names, unit), "Particle sizes")]
+        pictures = [
+            Picture.of(
+                size_histogram(particles, class_names, unit),
+                "Particle sizes",
+                "Of whole particles.",
+            )
+        ]
     return Section("Particles", text + remark, tables, pictures)
 
 

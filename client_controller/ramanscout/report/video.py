@@ -17,17 +17,17 @@ from ramanscout.report.wording import percent
 from ramanscout.scan.result import ScanResult
 
 _SIDE, _GAP, _CAPTION = 384, 12, 28
+WIDTH_PX = 2 * _SIDE + _GAP
 _FRAME_MS, _LAST_FRAME_MS = 160, 2500
-# Frames index one palette: no data, unknown, the classes, then the page's own colours.
-_DARK, _PAPER = 2 + len(CLASS_COLOURS), 3 + len(CLASS_COLOURS)
+# Frames index one palette: no data, unknown, the classes, then greys from ink to paper.
+_DARK, _N_GREYS = 2 + len(CLASS_COLOURS), 16
 
 
 def scan_video(scan: ScanResult, moments: Sequence[Moment]) -> bytes:
     """Measured points beside the map made from them."""
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 14)
-    palette = np.vstack(
-        [colourise(np.arange(NO_DATA, len(CLASS_COLOURS))), rgb(UNMEASURED), rgb("#FFFFFF")]
-    )
+    greys = np.linspace(rgb(UNMEASURED), 255, _N_GREYS).astype(np.uint8)
+    palette = np.vstack([colourise(np.arange(NO_DATA, len(CLASS_COLOURS))), greys])
     field = np.multiply(scan.shape, scan.pixel_size_um)
     height, width = np.maximum(field * _SIDE / field.max(), 24).astype(int).tolist()
     pitch = max(width, 200) + _GAP
@@ -36,12 +36,12 @@ def scan_video(scan: ScanResult, moments: Sequence[Moment]) -> bytes:
         labels, measured = measured_labels(scan, moment.n_points)
         panels = np.where(measured, _indices(labels), _DARK), _indices(moment.reconstruction)
         captions = f"{percent(moment.n_measured / scan.n_pixels)} measured", "Reconstruction"
-        frame = Image.new("P", (2 * pitch - _GAP, height + _CAPTION), _PAPER)
-        frame.putpalette(palette.tobytes())
+        frame = Image.new("L", (2 * pitch - _GAP, height + _CAPTION), _DARK + _N_GREYS - 1)
         for left, panel, caption in zip((0, pitch), panels, captions, strict=True):
             image = Image.fromarray(panel.astype(np.uint8))
             frame.paste(image.resize((width, height), Image.Resampling.NEAREST), (left, _CAPTION))
-            ImageDraw.Draw(frame).text((left, 5), caption, _DARK, font)
+            ImageDraw.Draw(frame).text((left, 5), caption, _DARK, font)  # blends along the greys
+        frame.putpalette(palette.tobytes())
         frames.append(frame)
     buffer = io.BytesIO()
     durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]

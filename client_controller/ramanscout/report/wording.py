@@ -16,7 +16,9 @@ _UNITS = {"um": "µm", "nm": "nm", "s": "s", "mw": "mW"}
 def percent(share: float) -> str:
     if not math.isfinite(share):
         return "not known"
-    return f"{share:.2%}" if 0 < share < 0.0995 else f"{share:.1%}"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return f"{share:.2%}" if share < 0.0995 or share > 0.999 else f"{share:.1%}"
 
 
 def interval(low: float, high: float) -> str:
@@ -36,7 +38,9 @@ def plain(value: Any) -> str:
         case float():
             return f"{value:.6g}"
         case Mapping():
-            return ", ".join(f"{k} {plain(v)}" for k, v in value.items() if v not in (None, (), []))
+            return "; ".join(
+                f"{k}: {plain(v)}" for k, v in value.items() if v is not None and plain(v)
+            )
         case list() | tuple():
             return ", ".join(map(plain, value))
     return str(value)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,7 +31,12 @@ def report(
     out = out or file.with_suffix(".html")
     options = {"model": model, "resample": resample, "laser_nm": laser_nm, "item": item}
     made = write_report(file, out, tables=tables, video=video, **options)
-    result = {"report": str(out), "tables": tables, "video": video, "cautions": made.cautions}
+    result: dict[str, Any] = {
+        "report": str(out),
+        "tables": tables,
+        "video": video,
+        "cautions": made.cautions,
+    }
     for name in ("area_fractions", "particle_sizes", "quality"):
         if table := made.tables.get(name):
             result[name] = [dict(zip(table.header, row, strict=True)) for row in table.rows]

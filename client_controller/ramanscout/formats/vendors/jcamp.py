@@ -67,13 +67,15 @@ def _spectrum(block: dict[str, str]) -> tuple[NDArray[np.float64], NDArray[np.fl
     form, _, table = next(block[label] for label in _TABLES if label in block).partition("\n")
     n_points = int(_number(block, "NPOINTS", 0))
     check_limit(n_points, MAX_BANDS, "points in its header")
+    if "." not in table and "," in block.get("FIRSTX", "") + block.get("XFACTOR", ""):
+        table = re.sub(r"(?<=\d),(?=\d)", ".", table)  # The header shows decimal commas.
     if "++" in form:
         counts = np.array(_ordinates(table, n_points or MAX_BANDS))
         axis = np.linspace(_number(block, "FIRSTX"), _number(block, "LASTX"), len(counts))
     else:
         numbers = _numbers(table)
-        if len(numbers) % 2:
-            raise InputError("its table of x, y pairs ends in half a pair. Save or copy it again.")
+        if len(numbers) % 2 or not form.replace(" ", "").upper().startswith("(XY..XY)"):
+            raise InputError("its table is not of whole x, y pairs. Save it again as XYDATA.")
         axis, counts = np.array(numbers).reshape(-1, 2).T
         axis = axis * _number(block, "XFACTOR", 1)
     if len(counts) != (n_points or len(counts)) or not len(counts):
@@ -94,13 +96,6 @@ def _number(block: dict[str, str], label: str, default: float | None = None) -> 
 
 
 def _numbers(text: str) -> list[float]:
-    """A comma is a decimal mark if there are no points, and spaces do the separating."""
-    if (
-        "." not in text
-        and re.search(r"\d,\d+[ \t;]+[+-]?\d", text)
-        and re.search(r",\d+[ \t]", text)
-    ):
-        text = text.replace(",", ".")
     return [np.nan if word == "?" else float(word) for word in _NUMBER.findall(text)]
 
 

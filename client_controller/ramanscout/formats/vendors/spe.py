@@ -35,8 +35,8 @@ def read_spe(path: Path, item: int | None) -> Spectra:
             return _version_2(path, header, item)
         footer_at = _field(header, "Q", 678)
         require_bytes(path, footer_at + 1, "an XML footer")
-        if footer_at < _HEADER_BYTES:  # LightField stopped before it wrote one
-            raise InputError("its XML footer is missing, so its frames cannot be placed.")
+        if footer_at < _HEADER_BYTES:
+            return _without_footer(path, header, item)
         file.seek(footer_at)
         return _version_3(path, parse_xml(file.read()), footer_at, item)
 
@@ -72,6 +72,16 @@ def _version_2(path: Path, header: bytes, item: int | None) -> Spectra:
         saturation=65535 if dtype == "<u2" else None,
         metadata=metadata,
     )
+
+
+def _without_footer(path: Path, header: bytes, item: int | None) -> Spectra:
+    """Version 3 keeps the older header's sizes, but only its footer tells of padding."""
+    data = _version_2(path, header, item)
+    if _HEADER_BYTES + len(data) * data.block[:1].nbytes != path.stat().st_size:
+        raise InputError(
+            "its XML footer is missing, so its frames cannot be placed. Save it again."
+        )
+    return data
 
 
 def _polynomial_axis(terms: tuple[float, ...], width: int) -> tuple[NDArray[np.float64], AxisUnit]:

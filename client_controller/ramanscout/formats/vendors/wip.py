@@ -4,10 +4,11 @@ witio interprets the calibrations. It would load every array of a project on tru
 tree of tags is walked here, with bounds checked and large arrays left on disk.
 """
 
+import io
 import struct
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import witio
@@ -19,6 +20,7 @@ from ramanscout.errors import InputError
 from ramanscout.formats.blocks import scattered_rows
 from ramanscout.formats.faults import require_bytes
 from ramanscout.formats.grids import raster_pixels, warp
+from ramanscout.formats.images import decode_image
 from ramanscout.formats.limits import MAX_SPECTRA, check_limit
 from ramanscout.formats.vendors.common import choose_item, credible_laser, spectral_axis
 from ramanscout.spectra.dataset import AxisUnit, Overview, Spectra
@@ -26,6 +28,8 @@ from ramanscout.spectra.dataset import AxisUnit, Overview, Spectra
 _TYPES = {1: "<i8", 2: "<i4", 3: "<i2", 4: "i1", 5: "<u4", 6: "<u2", 7: "u1", 9: "<f4", 10: "<f8"}
 _TAG_TYPES = {2: "<f8", 3: "<f4", 4: "<i8", 5: "<i4", 6: "<u2", 8: "?"}
 _RELATIVE_WAVENUMBER = "rel. 1/cm"
+_Entry = Any
+"""A ``witio.WitData``. Its tags are untyped, and a missing one is reported as damage."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +82,18 @@ def _read_tag(file: BinaryIO, path: Path) -> witio.WitTag:
     return witio.WitTag(name, kind, np.frombuffer(raw, _TAG_TYPES.get(kind, "u1")))
 
 
-def _linked(entry: witio.WitData, name: str) -> witio.WitData | None:
+def _linked(entry: _Entry, name: str) -> _Entry:
     link = entry.payload.find(name)
     return entry.project.find_by_id(link.scalar()) if link else None
 
 
-def _is_spectral(graph: witio.WitData) -> bool:
+def _is_spectral(graph: _Entry) -> bool:
     """Histograms and cross-sections are graphs too."""
     links = (_linked(graph, name) for name in ("XTransformationID", "XInterpretationID"))
     return any(link and link.class_name.startswith("TDSpectral") for link in links)
 
 
-def _spectra(path: Path, graph: witio.WitData) -> Spectra:
+def _spectra(path: Path, graph: _Entry) -> Spectra:
     payload = graph.payload
     cols, rows, n_bands = (payload[name].scalar() for name in ("SizeX", "SizeY", "SizeGraph"))
     dtype = np.dtype(_TYPES[payload["GraphData"]["DataType"].scalar()])
@@ -119,7 +123,7 @@ def _spectra(path: Path, graph: witio.WitData) -> Spectra:
     return data
 
 
-def _axis(graph: witio.WitData) -> tuple[NDArray[np.float64], AxisUnit]:
+def _axis(graph: _Entry) -> tuple[NDArray[np.float64], AxisUnit]:
     try:
         values, unit = graph.x_axis()
         if unit != _RELATIVE_WAVENUMBER and _is_spectral(graph):
@@ -131,7 +135,7 @@ def _axis(graph: witio.WitData) -> tuple[NDArray[np.float64], AxisUnit]:
     return spectral_axis(values, unit, "pixel")
 
 
-def _to_stage(entry: witio.WitData) -> NDArray[np.float64] | None:
+def _to_stage(entry: _Entry) -> NDArray[np.float64] | None:
     """[2, 3] from x, y in pixels, counted from the first one's corner, to micrometres."""
     space = _linked(entry, "SpaceTransformationID")
     if not space or space.class_name != "TDSpaceTransformation":
@@ -144,7 +148,7 @@ def _overview(
     path: Path, project: witio.WitProject, centre: NDArray[np.float64]
 ) -> Overview | None:
     """The most detailed camera image that shows the map, turned square to the stage."""
-    showing = []
+    showing: list[tuple[float, int, _Entry, NDArray[np.float64]]] = []
     for bitmap in project.find(class_name="TDBitmap"):
         to_stage = _to_stage(bitmap)
         if to_stage is not None and (area := abs(np.linalg.det(to_stage[:, :2]))):
@@ -158,13 +162,19 @@ def _overview(
             corner = to_stage @ (*size / 2, 1) - step * size / 2
             affine = np.column_stack([to_image * step, to_image @ (corner - to_stage[:, 2])])
             (left, top), (right, bottom) = corner.tolist(), (corner + step * size).tolist()
-            return Overview(warp(image, image.size, affine), (left, right, top, bottom))
+            return Overview(
+                warp(image, image.size, affine, smooth=False), (left, right, top, bottom)
+            )
     return None
 
 
-def _bitmap(path: Path, bitmap: witio.WitData) -> Image.Image:
-    leaf = bitmap.payload.path("BitmapData", "Data") or bitmap.tag["TDStream"]["StreamData"]
-    if isinstance(leaf.data, _Span):
-        leaf.data = np.fromfile(path, "u1", leaf.data.size, offset=leaf.data.start)
-    image = bitmap.array()  # [x, y, 3], except for an older project's embedded BMP
-    return Image.fromarray(image if leaf.name == "StreamData" else image.transpose(1, 0, 2))
+def _bitmap(path: Path, bitmap: _Entry) -> Image.Image:
+    """Newer projects store rows of R, G, B and a spare byte; older ones embed a BMP file."""
+    rows = bitmap.payload.path("BitmapData", "Data")
+    span = (rows or bitmap.tag["TDStream"]["StreamData"]).data
+    stored = np.fromfile(path, "u1", span.size, offset=span.start).tobytes()
+    if rows is None:
+        return Image.fromarray(decode_image(io.BytesIO(stored)))
+    size = bitmap.payload["SizeX"].scalar(), bitmap.payload["SizeY"].scalar()
+    check_limit(size[0] * size[1], span.size // 4, "pixels in its camera image")
+    return Image.frombytes("RGB", size, stored, "raw", "RGBX")
