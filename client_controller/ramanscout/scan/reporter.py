@@ -110,9 +110,10 @@ class Reporter:
         )
 
     def _forecast(self, target: float | None) -> int | None:
-        """Roughly: the bound falls with the square of the points, and audits need 3 / target."""
+        """A rule of thumb: the map must get to half the target, then audits bring the bound down."""
         if target is None or self._error is None:
             return None
-        n_more = self._n_measured * (max(self._error[1] / target, 1) ** 0.5 - 1)
-        n_audits = 3 / target * max(1 - target / max(self._error[2], target), 0)
-        return min(round(self._n_measured + n_more + n_audits), self._setup.n_pixels)
+        value, _, high = self._error
+        n_for_map = self._n_measured * max(2 * value / target, 1) ** 0.6
+        n_audits = 5 / target * np.log(max(high / target, 1)) / np.log(1 / target)
+        return min(round(n_for_map + n_audits), self._setup.n_pixels)

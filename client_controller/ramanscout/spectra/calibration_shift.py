@@ -5,9 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import least_squares
-from scipy.signal import find_peaks
 
 from ramanscout.errors import InputError
 
@@ -85,6 +82,10 @@ def fit_shift(axis: Floats, counts: Floats, material: str) -> ShiftFit:
 
 def _find_bands(axis: Floats, counts: Floats, expected: Floats) -> tuple[Floats, Floats]:
     """The expected bands that are present, and their centres."""
+    # Here, since every scan file's reader loads this module, and scipy.signal is slow to load.
+    from scipy.ndimage import gaussian_filter1d
+    from scipy.signal import find_peaks
+
     noise = np.median(np.abs(np.diff(counts, 2))) / (0.6745 * 6**0.5)
     smooth = gaussian_filter1d(counts, max(1.0 / np.median(np.diff(axis)), 0.3))
     least = max(_NOISE_MULTIPLE * noise, 1e-3 * np.ptp(counts))
@@ -100,6 +101,8 @@ def _find_bands(axis: Floats, counts: Floats, expected: Floats) -> tuple[Floats,
 
 def _centre(axis: Floats, counts: Floats, top: int, width_bands: float) -> float:
     """Fit a pseudo-Voigt band on a sloping baseline, which takes up a neighbour's flank."""
+    from scipy.optimize import least_squares
+
     reach = max(round(width_bands), 3)
     near = slice(max(top - reach, 0), top + reach + 1)
     x, y = axis[near] - axis[top], counts[near]
