@@ -19,7 +19,7 @@ def main(wanted: list[str]) -> None:
         if found.name.startswith("_") or (wanted and not asked):
             continue
         module = importlib.import_module(f"benchmarks.{found.name}")
-        for name, bench in vars(module).items():
+        for name, bench in list(vars(module).items()):
             title = f"{found.name}.{name.removeprefix('bench_')}"
             if not name.startswith("bench_") or (wanted and not {found.name, title} & set(asked)):
                 continue

@@ -1,6 +1,7 @@
 """The ``ramanscout`` program: gathers the commands and turns errors into messages."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -23,6 +24,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # or its handshake log buries our message
     try:
         app(prog_name="ramanscout")
     except (RamanScoutError, OSError) as error:

@@ -95,7 +95,7 @@ class Auditor:
         self._belief = Belief(belief.labels.copy(), belief.doubt.copy())
         self._open = unmeasured.copy()
         self._unaudited = float(belief.doubt[~unmeasured].sum()) / self._n_pixels
-        self._expected = self._calibrated(belief.doubt, unmeasured)
+        self._expected = self.calibrated(belief.doubt, unmeasured)
         self._final = not self.certified and self._worth_finishing(n_points)
         floor = 1 if self._every_point else _FINAL_FLOOR if self._final else _PILOT_FLOOR
         doubt = (belief.doubt + np.float64(1e-9)) * unmeasured
@@ -104,7 +104,7 @@ class Auditor:
         self._cumulative = self._odds.cumsum()
         self._mass = float(self._cumulative[-1])
 
-    def _calibrated(self, doubt: NDArray[np.float32], unmeasured: NDArray[np.bool_]) -> float:
+    def calibrated(self, doubt: NDArray[np.float32], unmeasured: NDArray[np.bool_]) -> float:
         """The sampler's own estimate of its error, corrected by recent audits."""
         (errors, doubts, _), (missed, _, n_sure) = self._recent
         sure = (doubt < _SURE) & unmeasured
@@ -158,10 +158,11 @@ class Auditor:
         self._wealth += top_up
         self._reserve -= top_up
 
-    def estimate(self, doubt: NDArray[np.float32], unmeasured: NDArray[np.bool_]) -> ErrorEstimate:
+    def estimate(self, value: float, at_most: float) -> ErrorEstimate:
+        """Put an interval on the ``calibrated`` error, given a bound that needs no audit."""
         standing = np.flatnonzero(~self._refuted)
         high = np.append(self._candidates, 1)[standing.max(initial=-1) + 1]
-        high = float(min(high, self._target if self.certified else 1))
-        value = min(self._calibrated(doubt, unmeasured), high)
+        high = float(min(high, at_most, self._target if self.certified else 1))
+        value = min(value, high)
         low = value * math.exp(-2 / math.sqrt(self._recent[:, 0].sum() + 0.5))
         return ErrorEstimate(value, low, high, self.n_audits)

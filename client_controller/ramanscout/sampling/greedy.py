@@ -7,22 +7,22 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.sampling.grid import halton
+from ramanscout.sampling.grid import lattice
 from ramanscout.sampling.interpolating import Interpolating
-from ramanscout.sampling.neighbours import N_NEIGHBOURS
 from ramanscout.sampling.readings import Told
 from ramanscout.sampling.sampler import Task
 
-START_SHARE = 0.01
+_START_STEP = 10
+"""One pixel in a hundred."""
 
 
 class Greedy(Interpolating):
-    """Starts from a low-discrepancy mask. An outstanding ask counts at its predicted value."""
+    """Starts from an even lattice. An outstanding ask counts at its predicted value."""
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._start = islice(halton(self.shape, self._rng), 2 * len(self._open))
-        self._n_start = max(round(START_SHARE * self.n_pixels), N_NEIGHBOURS)
+        start = lattice(self.shape, min(_START_STEP, self.n_pixels**0.5 / 3), self._rng)
+        self._start = self._rng.permutation(start @ (self.shape[1], 1)).tolist()
         self._scores = np.zeros(len(self._open), np.float32)
         self._tree = np.full(2 << (len(self._open) - 1).bit_length(), -np.inf, np.float32)
         """A tournament: node i holds the larger of 2i and 2i + 1, and the leaves are pixels."""
@@ -33,30 +33,30 @@ class Greedy(Interpolating):
     def _rescore(self) -> None:
         """Bring ``_scores`` up to date, listing in ``changed`` each pixel that this touches."""
 
-    def _add(self, index: int, value: float | NDArray[np.float32]) -> None:
-        self._neighbours.set(index, value)
-
     def _learn(self, index: int, told: Told) -> None:
         self._assumed.discard(index)
-        self._add(index, told.label if self.n_classes else told.values)  # type: ignore[arg-type]
+        super()._learn(index, told)
 
     def _allowed_changed(self) -> None:
         leaves = len(self._tree) // 2
-        self._tree[leaves : leaves + len(self._open)] = np.where(self._allowed, self._scores, -np.inf)
+        self._tree[leaves : leaves + len(self._open)] = np.where(
+            self._allowed, self._scores, -np.inf
+        )
         while leaves := leaves // 2:
-            self._tree[leaves : 2 * leaves] = self._tree[2 * leaves : 4 * leaves].reshape(-1, 2).max(1)
+            self._tree[leaves : 2 * leaves] = (
+                self._tree[2 * leaves : 4 * leaves].reshape(-1, 2).max(1)
+            )
 
     def _pick(self) -> int:
-        if self.n_pixels - self._n_open < self._n_start or not self.n_measured:
-            for index in self._start:
-                if self._allowed[index]:
-                    return index
+        while self._start:
+            if self._allowed[index := self._start.pop()]:
+                return index
         neighbours = self._neighbours
         if len(self._pending) > len(self._assumed):
             neighbours.update()
             for index in islice(reversed(self._pending), len(self._pending) - len(self._assumed)):
                 self._assumed.add(index)
-                self._add(index, neighbours.image[index])
+                neighbours.set(index, neighbours.image[index])
         neighbours.update()
         self._rescore()
         return _best(self._tree, self._scores, self._allowed, neighbours.changed, neighbours.listed)

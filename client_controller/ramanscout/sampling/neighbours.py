@@ -24,18 +24,18 @@ def squared_distance(key: int) -> np.float32:
 
 
 @numba.njit(cache=True, inline="always")
-def flat_index(key: int) -> int:
-    return key & 0xFFFFFFFF
+def flat_index(key: int) -> np.uint32:
+    return np.uint32(key)
 
 
 @numba.njit(cache=True, inline="always")
-def distortion(a: NDArray[np.float32], i: int, b: NDArray[np.float32], j: int, discrete: bool) -> float:
-    """Whether row ``i`` of ``a`` is another label than row ``j`` of ``b``, or their distance."""
+def distortion(image: NDArray[np.float32], i: int, j: int, discrete: bool) -> float:
+    """Whether two pixels have different labels, or the distance between their values."""
     if discrete:
-        return 1.0 if a[i, 0] != b[j, 0] else 0.0
+        return 1.0 if image[i, 0] != image[j, 0] else 0.0
     total = 0.0
-    for channel in range(a.shape[1]):
-        total += (a[i, channel] - b[j, channel]) ** 2
+    for channel in range(image.shape[1]):
+        total += (image[i, channel] - image[j, channel]) ** 2
     return np.sqrt(total)
 
 
@@ -122,7 +122,11 @@ def _update(
         points = points[np.argsort(points * 2654435761 % 2**32)]
     for point in points:
         _add(point, keys, known, changed, listed, stretch, farthest, blocks, districts)
-    _reconstruct(keys, image, spread, known, changed, listed, discrete)
+        spread[point, 0] = spread[point, 1] = 0
+    if discrete:
+        _vote(keys, image, spread, known, changed, listed)
+    else:
+        _average(keys, image, spread, known, changed, listed)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -156,10 +160,11 @@ def _add(
                     if np.float32(gap) <= blocks[a, b]:
                         bound = np.float32(-1)
                         for r in range(a * _BLOCK, min((a + 1) * _BLOCK, rows)):
+                            rise = down * (r - row) ** 2
                             for c in range(b * _BLOCK, min((b + 1) * _BLOCK, cols)):
-                                squared = np.float32(down * (r - row) ** 2 + across * (c - col) ** 2)
+                                squared = np.float32(rise + across * (c - col) ** 2)
                                 if squared <= farthest[r, c]:
-                                    index = r * cols + c
+                                    index = np.uint32(r * cols + c)
                                     enlist(changed, listed, index, 2)
                                     if is_new:
                                         farthest[r, c] = _insert(keys, index, squared, point)
@@ -180,48 +185,73 @@ def _insert(keys: NDArray[np.int64], index: int, squared: np.float32, point: int
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _reconstruct(
+def _vote(
     keys: NDArray[np.int64],
     image: NDArray[np.float32],
     spread: NDArray[np.float32],
     known: NDArray[np.bool_],
     changed: NDArray[np.int32],
     listed: NDArray[np.uint8],
-    discrete: bool,
 ) -> None:
-    weights, votes = np.empty(N_NEIGHBOURS), np.zeros(256)
+    """Give each listed pixel its neighbours' weighted mode, the lowest label in a tie."""
+    weights, labels = np.empty(N_NEIGHBOURS, np.float32), np.empty(N_NEIGHBOURS, np.float32)
+    for place in range(1, changed[0] + 1):
+        index = np.uint32(changed[place])
+        if listed[index] < 2 or known[index]:
+            continue
+        n, total = 0, 0.0
+        for k in range(N_NEIGHBOURS):
+            key = keys[index, k]
+            if key == NOBODY:
+                break
+            weights[k] = np.float32(1) / squared_distance(key)
+            labels[k] = image[flat_index(key), 0]
+            total += weights[k]
+            n += 1
+        best, most, n_agreeing = labels[0], 0.0, 0
+        for candidate in range(n):
+            label, votes, count = labels[candidate], 0.0, 0
+            if candidate and label == best:
+                continue
+            for k in range(n):
+                votes += weights[k] * np.float32(labels[k] == label)
+                count += labels[k] == label
+            if votes > most or (votes == most and label < best):
+                best, most, n_agreeing = label, votes, count
+            if 2 * most > total:
+                break
+        spread[index, 0], spread[index, 1] = 1 - most / total, np.sqrt(1 - n_agreeing / n)
+        if image[index, 0] != best:
+            image[index, 0], listed[index] = best, 3
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _average(
+    keys: NDArray[np.int64],
+    image: NDArray[np.float32],
+    spread: NDArray[np.float32],
+    known: NDArray[np.bool_],
+    changed: NDArray[np.int32],
+    listed: NDArray[np.uint8],
+) -> None:
+    """Give each listed pixel its neighbours' weighted mean."""
+    weights = np.empty(N_NEIGHBOURS)
     for index in changed[1 : changed[0] + 1]:
-        if listed[index] < 2:
+        if listed[index] < 2 or known[index]:
             continue
-        if known[index]:
-            spread[index, 0] = spread[index, 1] = 0
-            continue
-        n, total, before = 0, 0.0, image[index, 0]
+        n, total = 0, 0.0
         while n < N_NEIGHBOURS and keys[index, n] != NOBODY:
             weights[n] = 1.0 / squared_distance(keys[index, n])
             total += weights[n]
             n += 1
-        if discrete:
-            best = 255
+        for channel in range(image.shape[1]):
+            value = 0.0
             for k in range(n):
-                label = int(image[flat_index(keys[index, k]), 0])
-                votes[label] += weights[k]
-                if votes[label] > votes[best] or (votes[label] == votes[best] and label < best):
-                    best = label
-            for k in range(n):
-                votes[int(image[flat_index(keys[index, k]), 0])] = 0
-            image[index, 0] = best
-        else:
-            for channel in range(image.shape[1]):
-                value = 0.0
-                for k in range(n):
-                    value += weights[k] * image[flat_index(keys[index, k]), channel]
-                image[index, channel] = value / total
+                value += weights[k] * image[flat_index(keys[index, k]), channel]
+            image[index, channel] = value / total
         mean = square = 0.0
         for k in range(n):
-            apart = distortion(image, flat_index(keys[index, k]), image, index, discrete)
+            apart = distortion(image, flat_index(keys[index, k]), index, False)
             mean += weights[k] * apart
             square += apart**2
-        spread[index, 0], spread[index, 1] = mean / total, np.sqrt(square / n)
-        if not discrete or image[index, 0] != before:
-            listed[index] = 3
+        spread[index, 0], spread[index, 1], listed[index] = mean / total, np.sqrt(square / n), 3

@@ -22,7 +22,9 @@ class Told(NamedTuple):
 
 def class_reading(value: Any, noise: float | None, n_classes: int) -> Told:
     """A class index, or each class's share of the beam."""
-    if noise is not None and not (isinstance(noise, int | float | np.number) and 0 <= noise < np.inf):
+    if noise is not None and not (
+        isinstance(noise, int | float | np.number) and 0 <= noise < np.inf
+    ):
         raise InputError(f"noise is {noise!r}. Give a finite number from 0 up, or None.")
     try:
         label = operator.index(value)
@@ -52,7 +54,9 @@ def _finite(value: Any) -> NDArray[np.float32]:
     except (TypeError, ValueError):
         raise InputError(f"{value!r} is not a reading. Tell a number or a list of them.") from None
     if not np.isfinite(numbers).all():
-        raise InputError(f"The reading {value!r} is not finite. Measure again, or skip() the pixel.")
+        raise InputError(
+            f"The reading {value!r} is not finite. Measure again, or skip() the pixel."
+        )
     return numbers
 
 

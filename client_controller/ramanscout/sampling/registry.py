@@ -79,6 +79,8 @@ def make_sampler(
     for what, count, most in (("n_classes", n_classes, MAX_CLASSES), ("n_values", n_values, 4096)):
         if count is not None and not (isinstance(count, numbers.Integral) and 1 <= count <= most):
             raise InputError(f"{what} is {count!r}. Give a whole number from 1 to {most}.")
+    if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
+        raise InputError(f"seed is {seed!r}. Give a whole number from 0 up, or None.")
     grid = Grid.checked(shape, spacing, mask)
     task = Task(
         grid,
@@ -101,13 +103,17 @@ def make_sampler(
 def _check_stopping(name: str, task: "Task") -> None:
     target, particle = task.target_error, task.min_particle
     if target is not None and not (isinstance(target, numbers.Real) and 1e-6 <= target < 1):
-        raise InputError(f"target_error is {target!r}. Give a fraction below 1, like 0.01, or None.")
+        raise InputError(
+            f"target_error is {target!r}. Give a fraction below 1, like 0.01, or None."
+        )
     if particle is not None and not (isinstance(particle, numbers.Real) and 0 < particle < 1e15):
         raise InputError(f"min_particle is {particle!r}. Give a positive diameter, or None.")
     if task.stop_rule not in STOP_RULES:
         raise InputError(f"There is no stopping rule {task.stop_rule!r}. Choose audit or paper.")
     if task.stop_rule == "paper" and name != "slads":
-        raise InputError("The paper's stopping rule is trained for slads. Use it with that sampler.")
+        raise InputError(
+            "The paper's stopping rule is trained for slads. Use it with that sampler."
+        )
     if target is not None and not task.n_classes and task.stop_rule == "audit":
         raise InputError(
             "Audits count wrong labels, and continuous values have none. Give n_classes, "
@@ -120,7 +126,7 @@ def _check_model(name: str, task: "Task") -> None:
         raise InputError("scout maps classes. Give n_classes, or use slads for continuous values.")
     if task.model is None:
         return
-    if type(task.model).__name__.lower() != f"{name}model":
+    if getattr(task.model, "sampler", None) != name:
         raise InputError(f"That model is not one for {name}. Train one with train-sampler.")
     if name == "slads" and task.model.continuous == bool(task.n_classes):
         raise InputError(

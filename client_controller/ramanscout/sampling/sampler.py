@@ -3,7 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, overload
 
 import numpy as np
@@ -58,6 +58,8 @@ class Sampler(ABC):
         if task.min_particle is not None:
             self._cover.extend(self._rng.permutation(task.grid.cover(task.min_particle)).tolist())
         self._uncovered = set(self._cover)
+        self._expected = (-1, 0.0, 0.0)
+        """Pixels measured when the error was last summed; that error; its measured part."""
         self._auditor = None
         if task.target_error is not None and task.stop_rule == "audit":
             self._auditor = Auditor(
@@ -75,9 +77,12 @@ class Sampler(ABC):
     def _belief(self) -> Belief:
         """The best map from all that was told. Asking for it must not change later picks."""
 
-    def _belief_for_audits(self) -> Belief | None:
-        """A recent map that is cheap to get, or None while it is too early to audit."""
-        return self._belief() if self.n_measured >= max(10, self.n_pixels // 200) else None
+    def _recent_belief(self) -> Belief:
+        """A map that is cheap to get, and may lag by a few points."""
+        return self._belief()
+
+    def _can_audit(self) -> bool:
+        return self.n_measured >= max(10, self.n_pixels // 200)
 
     def _wrong(self, draw: Draw, told: Told) -> float:
         return float(told.label != draw.predicted)
@@ -114,8 +119,8 @@ class Sampler(ABC):
             if self._open[index := self._cover.popleft()]:
                 return index, None
         if (auditor := self._auditor) is not None:
-            if auditor.due_for_review(self.n_measured) and (belief := self._belief_for_audits()):
-                auditor.review(belief, self._open, self.n_measured)
+            if auditor.due_for_review(self.n_measured) and self._can_audit():
+                auditor.review(self._recent_belief(), self._open, self.n_measured)
             if auditor.wants_next():
                 return auditor.draw()
         return self._pick(), None
@@ -195,13 +200,18 @@ class Sampler(ABC):
     def estimate(self) -> ErrorEstimate:
         """The map's error. Without audits it is the sampler's own guess, and bounded only by
         the share of pixels that are unmeasured."""
-        doubt = (self._belief_for_audits() or self._belief()).doubt
-        unmeasured = self._inside & ~self._measured
-        at_most = (int(unmeasured.sum()) + float(doubt[self._measured].sum())) / self.n_pixels
+        # A sum over a large grid is dear, and half a percent more points hardly change it.
+        if self.n_measured > 1.005 * self._expected[0] or self.exhausted:
+            doubt = self._recent_belief().doubt
+            value = float(doubt.sum()) / self.n_pixels
+            if self._auditor is not None:
+                value = self._auditor.calibrated(doubt, ~self._measured & self._inside)
+            self._expected = self.n_measured, value, float(doubt[self._measured].sum())
+        _, value, measured_wrong = self._expected
+        at_most = (self.n_pixels - self.n_measured + measured_wrong) / self.n_pixels
         if self._auditor is None:
-            return ErrorEstimate(float(doubt.sum()) / self.n_pixels, 0.0, at_most, 0)
-        audited = self._auditor.estimate(doubt, unmeasured)
-        return replace(audited, high=max(min(audited.high, at_most), audited.value))
+            return ErrorEstimate(min(value, at_most), 0.0, at_most, 0)
+        return self._auditor.estimate(value, at_most)
 
     def largest_unseen(self) -> float:
         """The diameter, in ``spacing``'s unit, of the largest disc centred on a pixel that

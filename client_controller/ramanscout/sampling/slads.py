@@ -7,6 +7,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
+from typing import ClassVar
 
 import numba
 import numpy as np
@@ -28,6 +29,7 @@ _PAIRS = np.triu_indices(7)
 
 @dataclass(frozen=True)
 class SladsModel:
+    sampler: ClassVar[str] = "slads"
     coefficients: tuple[float, ...]
     """Of the products of 1, z1 .. z6 in pairs, by rows of the upper triangle."""
     c: float
@@ -88,15 +90,19 @@ class Slads(Greedy):
 
     def _pick(self) -> int:
         index = super()._pick()
-        if self.paper_rule is not None and self.n_measured >= self._n_start:
+        if self.paper_rule is not None and not self._start:
             self._predicted[index] = self._neighbours.image[index].copy()
         return index
 
     def _learn(self, index: int, told: Told) -> None:
         super()._learn(index, told)
         if self.paper_rule is not None and index in self._predicted:
-            apart = float(np.linalg.norm(self._predicted.pop(index) - self._neighbours.image[index]))
-            self.paper_rule.update(apart > 0 if self.n_classes else apart / self._unit, self.n_measured)
+            apart = float(
+                np.linalg.norm(self._predicted.pop(index) - self._neighbours.image[index])
+            )
+            self.paper_rule.update(
+                apart > 0 if self.n_classes else apart / self._unit, self.n_measured
+            )
 
     def _stop_rule_met(self) -> bool:
         return super()._stop_rule_met() if self.paper_rule is None else self.paper_rule.met
@@ -131,8 +137,8 @@ def _descriptors(
         np.float64(spread[index, 1]),
         np.float64(np.sqrt(squared_distance(keys[index, 0]))),
         (1 + np.pi * DENSITY_RADIUS**2) / (1 + crowd[row, col]),
-        distortion(image, left, image, right, discrete),
-        distortion(image, above, image, below, discrete),
+        distortion(image, left, right, discrete),
+        distortion(image, above, below, discrete),
     )
 
 

@@ -12,13 +12,16 @@ from ramanscout.sampling.learning.fit_slads import fit_slads
 from ramanscout.sampling.learning.shapes import random_labels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
-SCOUT_STEPS = 75_000
+SCOUT_STEPS = 68_000
 
 
 def build_slads() -> None:
     rng = np.random.default_rng(0)
-    labels = [random_labels(rng, (128, 128), 3) for _ in range(16)]
-    smooth = [ndimage.gaussian_filter(rng.random(3)[image], rng.uniform(0.5, 2)) for image in labels]
+    # SLADS cannot tell a scene with specks from one without, so it learns from those without.
+    labels = [ndimage.median_filter(random_labels(rng, (128, 128), 3), 5) for _ in range(16)]
+    smooth = [
+        ndimage.gaussian_filter(rng.random(3)[image], rng.uniform(0.5, 2)) for image in labels
+    ]
     models = {"labels": asdict(fit_slads(labels)), "continuous": asdict(fit_slads(smooth[:8]))}
     (WEIGHTS / "slads.json").write_text(json.dumps(models, indent=1) + "\n")
 

@@ -12,13 +12,18 @@ from ramanscout.sampling.learning.shapes import Labels, log_uniform, random_labe
 from ramanscout.sampling.scout.features import GUIDE_FEATURES, describe
 from ramanscout.sampling.scout.guide import Guide
 from ramanscout.sampling.scout.picking import discount, worth
+from ramanscout.sampling.scout.symmetry import turned, turned_back
 
 LabelSource = Callable[[Generator, tuple[int, int], int, int], Labels]
 """Gives an image of a shape and a number of classes, with so many samples along a pixel."""
 
 
 class Episode:
-    """One scan of one random scene."""
+    """One scan of one random scene.
+
+    It is shown through another symmetry at each step, and ends in a dozen or two of them.
+    Otherwise the network learns the running scenes by heart, and sees particles in empty space.
+    """
 
     def __init__(self, rng: Generator, side: int, n_classes: int, source: LabelSource) -> None:
         self._rng, shape = rng, (side, side)
@@ -28,17 +33,22 @@ class Episode:
             self.scene = labelled_scene(rng, source(rng, shape, n_classes, 1), n_classes)
         self._guide = None
         if rng.random() < 0.22:
-            shown = self.scene.labels if rng.random() < 0.75 else random_labels(rng, shape, n_classes)
+            shown = (
+                self.scene.labels if rng.random() < 0.75 else random_labels(rng, shape, n_classes)
+            )
             self._guide = Guide(random_guide(rng, shown, n_classes))
         self.region = _random_region(rng, shape)
         self._measured = np.zeros(shape, bool)
-        self._measured[*lattice(shape, rng.uniform(9, 20), rng).T] = True
+        self._measured[*lattice(shape, rng.uniform(8, 18), rng).T] = True
         self._measured &= self.region
         self._measured.flat[rng.choice(np.flatnonzero(self.region))] = True
         self._audits = rng.choice([0, rng.uniform(0, 0.5), 1], p=[0.65, 0.32, 0.03])
-        self._growth = rng.uniform(0.06, 0.14)
+        self._growth = log_uniform(rng, 0.1, 0.3)
+        self._turn = int(rng.integers(8))
         self._last_error = log_uniform(rng, 0.001, 0.008)
-        self._last_share = rng.uniform(0.15, 0.3) if self._guide is None else rng.uniform(0.04, 0.15)
+        self._last_share = (
+            rng.uniform(0.15, 0.3) if self._guide is None else rng.uniform(0.04, 0.15)
+        )
         self.over = False
 
     def features(self) -> NDArray[np.float32]:
@@ -51,18 +61,24 @@ class Episode:
             self._guide.fit(pixels, shares)
             whole = (slice(None), slice(None))
             self._guide.describe(whole, np.arange(len(features)), features[:, GUIDE_FEATURES])
-        return features
+        return turned(features, self._turn)
+
+    def truth(self) -> NDArray[np.uint8]:
+        """The labels, and the region that counts, turned as ``features`` is."""
+        return turned(np.stack([self.scene.labels, self.region]), self._turn)
 
     def advance(self, probability: NDArray[np.float32], shared: NDArray[np.float32]) -> None:
         """Measure the next points, given the network's answer to ``features``."""
         rng, n_measured, size = self._rng, self._measured.sum(), self.region.sum()
+        probability, shared = turned_back(probability, self._turn), turned_back(shared, self._turn)
+        self._turn = (self._turn + 3) % 8
         error = (probability.argmax(axis=0) != self.scene.labels)[self.region].mean()
         self.over = n_measured > self._last_share * size or (
             error < self._last_error and n_measured > 0.015 * size
         )
-        n_points = 2 + int(self._growth * n_measured)
+        n_points = 2 + int(self._growth * (min(n_measured, 0.12 * size) + 0.008 * size))
         n_audits = rng.binomial(n_points, self._audits)
-        score = worth(probability, shared) * (self.region & ~self._measured)
+        score = np.ascontiguousarray(worth(probability, shared) * (self.region & ~self._measured))
         for _ in range(n_points - n_audits):
             row, col = divmod(int(score.argmax()), score.shape[1])
             discount(score, row, col, float(self._distance[row, col]))

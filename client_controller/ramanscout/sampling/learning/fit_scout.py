@@ -25,7 +25,7 @@ _BATCHES = (
     (128, 3, 2, 0.16),
     (128, 4, 1, 0.05),
 )
-_POOL = 30
+_POOL = 60
 """Running scans per place in a batch, so that consecutive steps see different scenes."""
 
 
@@ -41,7 +41,7 @@ def fit_scout(
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     net = UNet() if start is None else from_onnx(start)
-    optimisers = _optimisers(net, 1.5e-3 if start is None else 1.5e-4)
+    optimisers = _optimisers(net, 1.2e-3 if start is None else 1.5e-4)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / 100, 1, 1.4 * (1.005 - step / steps))
@@ -51,7 +51,7 @@ def fit_scout(
     pools: list[dict[int, Episode]] = [{} for _ in _BATCHES]
     for kind in rng.choice(len(_BATCHES), steps, p=[odds for *_, odds in _BATCHES]):
         side, n_classes, n_scenes, odds = _BATCHES[kind]
-        size = n_scenes * int(np.clip(odds * steps / 100, 1, _POOL))
+        size = n_scenes * int(np.clip(odds * steps / 200, 1, _POOL))
         pool, places = pools[kind], rng.choice(size, n_scenes, replace=False)
         for place in places:
             if place not in pool or pool[place].over:
@@ -85,9 +85,8 @@ def _loss(net: UNet, episodes: Sequence[Episode]) -> Tensor:
     out = out.contiguous().float().unflatten(0, (len(episodes), -1))
     log_p, log_shared = out[:, :, 0].log_softmax(dim=1), log_covariance(out[:, :, 1:])
     shared = log_shared.exp()
-    labels = torch.from_numpy(np.stack([episode.scene.labels for episode in episodes]))
-    region = torch.from_numpy(np.stack([episode.region for episode in episodes]))[:, None]
-    truth = (labels[:, None] == torch.arange(out.shape[1])[:, None, None]).float()
+    labels, region = torch.from_numpy(np.stack([e.truth() for e in episodes])).split(1, dim=1)
+    truth = (labels == torch.arange(out.shape[1])[:, None, None]).float()
     with torch.no_grad():
         probability = log_p.exp()
         error = (truth - probability) * region

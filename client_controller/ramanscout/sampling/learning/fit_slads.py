@@ -13,7 +13,7 @@ from ramanscout.sampling.sampler import Task
 from ramanscout.sampling.slads import N_TERMS, Slads, SladsModel
 
 MASK_SHARES = (0.05, 0.1, 0.2, 0.4, 0.8)
-C_VALUES = (2, 4, 8, 16, 32)
+C_VALUES = (2, 4, 8, 11, 16, 32)
 TARGET_ERRORS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.1)
 _WINDOW = 7
 _TRIAL_SHARE = 0.4
@@ -40,12 +40,24 @@ def fit_slads(
     for c, solution in zip(c_values, solutions, strict=True):
         model = SladsModel(tuple(solution.tolist()), c, continuous, (1.0,), (0.0,))
         trials.append((model, [_rehearse(truth, model, seed) for truth in truths]))
-    model, curves = min(trials, key=lambda trial: sum(curve[0].mean() for curve in trial[1]))
+    model, curves = min(trials, key=lambda trial: sum(_area(curve[0]) for curve in trial[1]))
     thresholds = [
-        float(np.mean([epsilon[np.argmax(np.append(error[:-1], 0) <= target)] for error, epsilon in curves]))
+        float(
+            np.mean(
+                [
+                    epsilon[np.argmax(np.append(error[:-1], 0) <= target)]
+                    for error, epsilon in curves
+                ]
+            )
+        )
         for target in TARGET_ERRORS
     ]
     return replace(model, errors=TARGET_ERRORS, thresholds=tuple(thresholds))
+
+
+def _area(errors: NDArray[np.float64]) -> float:
+    """Under the error curve on a log scale, or the first points, where all err, would decide."""
+    return float(np.log(errors + 1e-3).mean())
 
 
 def _sampler(truth: NDArray[np.float32], model: SladsModel, seed: int = 0) -> Slads:

@@ -84,5 +84,7 @@ def random_guide(rng: Generator, labels: Labels, n_classes: int) -> NDArray[np.f
     contrast = image.std() + 1e-3
     for scale in (0.3, log_uniform(rng, 1, 4), log_uniform(rng, 6, 30)):
         clutter = log_uniform(rng, 0.05, 0.9) * contrast * smooth_noise(rng, labels.shape, scale)
-        image += clutter * (np.tensordot(rng.random(n_classes) * 2, classes, 1) if rng.random() < 0.2 else 1)
+        image += clutter * (
+            np.tensordot(rng.random(n_classes) * 2, classes, 1) if rng.random() < 0.2 else 1
+        )
     return image

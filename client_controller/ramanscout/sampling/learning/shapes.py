@@ -189,7 +189,9 @@ def _layers(canvas: _Canvas) -> None:
     across, _ = canvas.offsets((slice(None), slice(None)), np.zeros(2))
     if rng.random() < 0.4:
         across = (canvas.y, canvas.x)[rng.integers(2)]
-    levels = np.sort(rng.uniform(across.min(), across.max(), canvas.n_classes + rng.integers(-1, 2)))
+    levels = np.sort(
+        rng.uniform(across.min(), across.max(), canvas.n_classes + rng.integers(-1, 2))
+    )
     for index, level in enumerate(levels):
         wave = log_uniform(rng, 0.3, 6) * canvas.noise(log_uniform(rng, 5, 25), rng.uniform(0, 1))
         canvas.labels[across + wave > level] = (index + 1) % canvas.n_classes
@@ -226,12 +228,16 @@ def _grain(canvas: _Canvas, label: int) -> None:
     """Patches of pixel-sized grain, as where a classifier hesitates."""
     rng = canvas.rng
     patches = rng.uniform(0, 1) * canvas.noise(log_uniform(rng, 3, 15))
-    canvas.labels[canvas.noise(log_uniform(rng, 0.3, 1.2)) + patches > rng.uniform(1.8, 3.5)] = label
+    canvas.labels[canvas.noise(log_uniform(rng, 0.3, 1.2)) + patches > rng.uniform(1.8, 3.5)] = (
+        label
+    )
 
 
 def random_labels(rng: Generator, shape: tuple[int, int], n_classes: int, fine: int = 1) -> Labels:
     """A label image with ``fine`` samples along each side of a pixel. Classes may be absent."""
-    details = [d for d, odds in ((_specks, 0.25), (_cracks, 0.07), (_grain, 0.05)) if rng.random() < odds]
+    details = [
+        d for d, odds in ((_specks, 0.25), (_cracks, 0.07), (_grain, 0.05)) if rng.random() < odds
+    ]
     own_class = bool(details) and n_classes > 2 and rng.random() < 0.7
     canvas = _Canvas(rng, shape, n_classes - own_class, fine)
     layouts = (_particles, _cells, _blobs, _layers)

@@ -27,7 +27,9 @@ def describe(
     point = np.full(shape, -1, np.int32)
     point[pixels[:, 0], pixels[:, 1]] = np.arange(len(pixels))
     nearest = ndimage.distance_transform_edt(point < 0, return_distances=False, return_indices=True)
-    return _describe(point, nearest, pixels, np.ascontiguousarray(2 * shares.T - 1), is_share, noise)
+    return _describe(
+        point, nearest, pixels, np.ascontiguousarray(2 * shares.T - 1), is_share, noise
+    )
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import resources
+from typing import ClassVar
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
+from ramanscout.sampling.scout.symmetry import turned, turned_back
 
 STRIDE = 16
 """The network takes windows whose sides are multiples of this."""
@@ -16,6 +18,7 @@ STRIDE = 16
 
 @dataclass(frozen=True)
 class ScoutModel:
+    sampler: ClassVar[str] = "scout"
     onnx: bytes
 
     @cached_property
@@ -27,7 +30,9 @@ class ScoutModel:
         try:
             return onnxruntime.InferenceSession(self.onnx, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no other base
-            raise InputError(f"The sampler's network is damaged ({error}). Train it again.") from None
+            raise InputError(
+                f"The sampler's network is damaged ({error}). Train it again."
+            ) from None
 
     def __call__(
         self, features: NDArray[np.float32], turn: int = 0
@@ -37,11 +42,9 @@ class ScoutModel:
         ``turn`` picks one of the square's eight symmetries to look through. The network errs a
         little differently in each.
         """
-        flip = (..., slice(None, None, -1 if turn & 1 else 1), slice(None, None, -1 if turn & 2 else 1))
-        last = -2 if turn & 4 else -1
-        turned = np.ascontiguousarray(features[flip].swapaxes(last, -1))
-        probability, shared = self._session.run(None, {"features": turned})
-        return probability.swapaxes(last, -1)[flip], shared.swapaxes(last, -1)[flip]
+        seen = np.ascontiguousarray(turned(features, turn))
+        probability, shared = self._session.run(None, {"features": seen})
+        return turned_back(probability, turn), turned_back(shared, turn)
 
 
 @cache

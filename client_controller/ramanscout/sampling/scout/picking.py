@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 SPREADS = (1.2, 3.5)
 """Widths, in pixels, over which the network predicts how errors go together."""
-W = [0.1, 1.0, 2.0, 1.0, 2.0]
+W = [0.1, 1.0, 4.0]
 
 
 def worth(probability: NDArray[np.float32], shared: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -50,7 +50,7 @@ class Scout(Sampler):
     def _learn(self, index: int, told: Told) -> None:
         row, col = divmod(index, self.shape[1])
         self._evidence.add(row, col, told)
-        self._score[row, col] = 0
+        self._score[row, col] = self._working.doubt[index] = 0
         seeing = self._tiles.seeing(row, col) & self._in_use
         self._news[seeing] += 1 + 3 * (told.label != self._working.labels[index])
         self._shown_is_stale |= seeing
@@ -130,8 +130,11 @@ class Scout(Sampler):
         self._shown_is_stale[:] = False
         return self._shown
 
-    def _belief_for_audits(self) -> Belief | None:
-        return None if self._start or np.isinf(self._news).any() else self._working
+    def _recent_belief(self) -> Belief:
+        return self._working
+
+    def _can_audit(self) -> bool:
+        return not (self._start or np.isinf(self._news).any())
 
     def _wrong(self, draw: Draw, told: Told) -> float:
         if self._task.revisit:

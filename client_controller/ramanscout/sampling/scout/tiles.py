@@ -17,7 +17,7 @@ _HALO = 16
 _PRESENT = 0.25
 """The share at which a class counts as seen."""
 _MOST_VISITS = 4
-REV=[0.4]
+REV = [0.4]
 
 Window = tuple[slice, slice]
 
