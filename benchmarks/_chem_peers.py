@@ -12,14 +12,19 @@ from sklearn.pipeline import make_pipeline
 from ramanscout.spectra.preprocessing import BALL_HEIGHT
 
 
+def _ball(spectrum, radius):
+    treads = 3 * np.arange(-(radius // 3), radius // 3 + 1)
+    return BALL_HEIGHT * spectrum.std() * np.repeat(np.sqrt(1 - (treads / radius) ** 2), 3)
+
+
 def skimage_ball(spectrum, radius):
     """scikit-image's rolling_ball finds where the ball's top can be; an opening takes it twice."""
-    kernel = BALL_HEIGHT * spectrum.std() * np.sqrt(1 - np.linspace(-1, 1, 2 * radius + 1) ** 2)
+    kernel = _ball(spectrum, radius)
     return -rolling_ball(-rolling_ball(spectrum, kernel=kernel), kernel=kernel)
 
 
 def scipy_ball(spectrum, radius):
-    kernel = BALL_HEIGHT * spectrum.std() * np.sqrt(1 - np.linspace(-1, 1, 2 * radius + 1) ** 2)
+    kernel = _ball(spectrum, radius)
     return grey_opening(spectrum, structure=kernel, mode="nearest")
 
 

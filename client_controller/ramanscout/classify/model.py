@@ -127,8 +127,8 @@ class Model:
     ) -> "Reader":
         """Prepare for spectra on ``axis``, by default that of training.
 
-        ``shift`` is a ``Drift.shift`` to undo. An axis that lacks
-        the model's bands is refused unless ``resample`` allows interpolation.
+        ``shift`` is a ``Drift.shift`` to undo. An axis that lacks the model's bands is refused
+        unless ``resample`` allows interpolation.
         """
         axis, wanted = self.axis if axis is None else as_axis(axis), self.axis[self.bands]
         bands = self.bands if np.array_equal(axis, self.axis) else matching_bands(axis, wanted)

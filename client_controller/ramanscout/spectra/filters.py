@@ -15,8 +15,11 @@ def savitzky_golay_weights(window: int, order: int) -> Floats:
 
 
 def ball_sag(radius: int) -> Floats:
-    """How far a ball of height 1 lies below its top, 0 to ``radius`` bands from its centre."""
-    return (1 - np.sqrt(1 - (np.arange(radius + 1) / radius) ** 2)).astype(np.float32)
+    """How far a ball of height 1 lies below its top, at 0, 3, 6, ... bands from its centre.
+
+    Each value holds for a tread of three bands, which makes rolling three times as quick.
+    """
+    return (1 - np.sqrt(1 - (np.arange(0, radius + 1, 3) / radius) ** 2)).astype(np.float32)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -45,20 +48,20 @@ def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
     The ball is ``height`` standard deviations of the spectrum tall, so that the baseline scales
     with the exposure.
     """
-    n_bands, radius = spectra.shape[1], len(sag) - 1
+    n_bands, radius = spectra.shape[1], 3 * len(sag) - 2
     baselines = np.empty_like(spectra)
     out = np.empty(-(-n_bands // 32) * 32, np.float32)  # whole vectors leave no slow remainder
     padded = np.full(len(out) + 2 * radius, _FAR, np.float32)
-    inner = padded[radius : radius + n_bands]
+    inner, lows = padded[radius : radius + n_bands], np.empty(len(padded) - 2, np.float32)
     for row in range(len(spectra)):
         x, baseline = spectra[row], baselines[row]
         scale = np.float32(height * _deviation(x))
         for i in range(n_bands):
             inner[i] = x[i]
-        _erode(padded, sag, scale, out)
+        _erode(padded, sag, scale, lows, out)
         for i in range(n_bands):
             inner[i] = -out[i]
-        _erode(padded, sag, scale, out)
+        _erode(padded, sag, scale, lows, out)
         for i in range(n_bands):
             baseline[i] = -out[i]
     return baselines
@@ -76,22 +79,20 @@ def _deviation(x: Floats) -> float:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _erode(padded: Floats, sag: Floats, scale: np.float32, out: Floats) -> None:
-    """Four offsets on each side per sweep, which spares loads and stores of ``out``."""
-    radius = len(sag) - 1
-    centre = padded[radius:]
+def _erode(padded: Floats, sag: Floats, scale: np.float32, lows: Floats, out: Floats) -> None:
+    """Take the lowest band under each tread, then sweep two treads on each side at a time."""
+    for i in range(len(lows)):
+        lows[i] = min(min(padded[i], padded[i + 1]), padded[i + 2])
+    last = len(sag) - 1
+    centre = lows[3 * last :]
     for i in range(len(out)):
         out[i] = centre[i]
-    for k0 in range(1, radius + 1, 4):
-        k1, k2, k3 = min(k0 + 1, radius), min(k0 + 2, radius), min(k0 + 3, radius)
-        left0, right0, sag0 = padded[radius - k0 :], padded[radius + k0 :], scale * sag[k0]
-        left1, right1, sag1 = padded[radius - k1 :], padded[radius + k1 :], scale * sag[k1]
-        left2, right2, sag2 = padded[radius - k2 :], padded[radius + k2 :], scale * sag[k2]
-        left3, right3, sag3 = padded[radius - k3 :], padded[radius + k3 :], scale * sag[k3]
+    for near in range(1, last + 1, 2):
+        far = min(near + 1, last)
+        a, b, near_sag = lows[3 * (last - near) :], lows[3 * (last + near) :], scale * sag[near]
+        c, d, far_sag = lows[3 * (last - far) :], lows[3 * (last + far) :], scale * sag[far]
         for i in range(len(out)):
-            near = min(min(left0[i], right0[i]) + sag0, min(left1[i], right1[i]) + sag1)
-            far = min(min(left2[i], right2[i]) + sag2, min(left3[i], right3[i]) + sag3)
-            out[i] = min(min(near, far), out[i])
+            out[i] = min(min(min(a[i], b[i]) + near_sag, min(c[i], d[i]) + far_sag), out[i])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
