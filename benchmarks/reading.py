@@ -18,7 +18,7 @@ Peer = tuple[str, str, Callable]
 
 WIRE = ("renishawWiRE", "renishawWiRE", lambda m, path: m.WDFReader(path).spectra)
 RENISHAW = ("renishaw-wdf", "wdf", lambda m, path: _all_spectra(m, path))
-IMAGEIO = ("imageio", "imageio.v2", lambda m, path: m.volread(path, "SPE"))
+IMAGEIO = ("imageio", "imageio.v2", lambda m, path: np.array(m.volread(path, "SPE")))
 SPC_IO = ("spc-io", "spc_io", lambda m, path: m.SPC.from_bytes_io(io.BytesIO(path.read_bytes())))
 WITIO = ("witio", "witio", lambda m, path: m.read(path).find("TDGraph")[0].array())
 JCAMP = ("jcamp", "jcamp", lambda m, path: m.readfile(str(path)))
@@ -47,19 +47,21 @@ def _quietly() -> Iterator[None]:
         yield
 
 
+def _ms(seconds: float) -> str:
+    return f"{seconds * 1e3:,.{2 if seconds < 0.01 else 0}f} ms"
+
+
 def _compare(what: str, path: Path, peers: list[Peer], repeats: int) -> Row:
     ours_s, times = best_seconds(lambda: read(path).intensity, repeats), {}
     for name, module, load in peers:
         with contextlib.suppress(ImportError), _quietly():
             loaded = importlib.import_module(module)
             times[name] = best_seconds(lambda m=loaded, load=load: load(m, path), repeats)
-    title, ours = f"Read {what}, {path.stat().st_size / 1e6:.3g} MB", f"{ours_s * 1e3:.3g} ms"
+    title, ours = f"Read {what}, {path.stat().st_size / 1e6:.3g} MB", _ms(ours_s)
     if not times:
         return Row(title, ours, "no peer installed")
     best = min(times, key=times.__getitem__)
-    return Row(
-        title, ours, f"{best}: {times[best] * 1e3:.3g} ms ({times[best] / ours_s:.1f}x ours)"
-    )
+    return Row(title, ours, f"{best}: {_ms(times[best])} ({times[best] / ours_s:.1f}x ours)")
 
 
 def bench_small_files() -> Iterator[Row]:
@@ -85,10 +87,10 @@ def bench_large_files() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         wdf = writers.wdf(folder / "a.wdf", counts, xy, area=(0, 0, 0, 2, 2, 200, 200))
-        yield _compare("a WDF map of 40,000 spectra", wdf, [RENISHAW], 2)
+        yield _compare("a WDF map of 40,000 spectra", wdf, [WIRE, RENISHAW], 1)
         yield _compare("a WIP map of 40,000", writers.wip(folder / "a.wip", cube), [WITIO], 2)
         yield _compare(
-            "1,000 SPE frames", writers.spe2(folder / "a.spe", counts[:1000, None]), [IMAGEIO], 2
+            "40,000 SPE frames", writers.spe2(folder / "a.spe", counts[:, None]), [IMAGEIO], 2
         )
         yield _compare(
             "10,000 SPC spectra", writers.spc(folder / "a.spc", counts[:10_000]), [SPC_IO], 1

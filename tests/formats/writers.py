@@ -17,10 +17,11 @@ def wdf(path, counts, xy=None, *, area=None, planned=None, axis=None, picture=No
     axis = np.linspace(1800, 400, n_bands) if axis is None else axis
     header = bytearray(512)
     struct.pack_into("<4sIQ", header, 0, b"WDF1", 1, 512)
-    struct.pack_into("<IQQI", header, 60, n_bands, planned, n_done, 1)
+    struct.pack_into("<IQQ4I", header, 60, n_bands, planned, n_done, 1, 1, n_bands, 2)
     struct.pack_into("<f", header, 156, 1e7 / 785)
     blocks = {
         b"DATA": counts.astype("<f4").tobytes().ljust(4 * planned * n_bands, b"\0"),
+        b"YLST": struct.pack("<IIf", 4, 16, 0),
         b"XLST": struct.pack("<II", 1, 1) + axis.astype("<f4").tobytes(),
     }
     if xy is not None:
@@ -107,11 +108,9 @@ def spc(path, counts, *, stored="f4", order="<", exponent=20, axes=None):
     content = struct.pack(f"{order}BBxbIddIB", *fields).ljust(512, b"\0")
     axis = np.linspace(100, 200, n_bands).astype(f"{order}f4").tobytes()
     scale = 1 if stored == "f4" else 2.0 ** (8 * int(stored[1]) - exponent)
-    content += axis * (axes == "listed")
-    for row in counts:
-        content += struct.pack(f"{order}xb14xI12x", exponent, n_bands) + axis * (axes == "own")
-        content += (row * scale).astype(order + stored).tobytes()
-    path.write_bytes(content)
+    subheader = struct.pack(f"{order}xb14xI12x", exponent, n_bands) + axis * (axes == "own")
+    spectra = (subheader + (row * scale).astype(order + stored).tobytes() for row in counts)
+    path.write_bytes(content + axis * (axes == "listed") + b"".join(spectra))
     return path
 
 

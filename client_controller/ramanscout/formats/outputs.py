@@ -127,6 +127,7 @@ def _may_be_spectra(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = file.read(100_000).split("\n")
     header = lines[0].split(",")
-    if header[0] in _RESULT_COLUMNS and len(header) > 2 and not any(map(is_number, header)):
+    derived = (header[0] in _RESULT_COLUMNS and len(header) > 2) or "PC 1" in header
+    if derived and not any(map(is_number, header)):
         return bool(re.search("shift|wave|counts", lines[0], re.IGNORECASE))
     return "\0" in lines[0] or any(map(is_data, lines))

@@ -44,6 +44,16 @@ def new_figure(width_in: float = 4.2, height_in: float = 3.9) -> tuple[Figure, A
     return figure, axes
 
 
+def map_figure(
+    shape: tuple[int, ...], pixel_size_um: PixelSize, headroom_in: float = 0
+) -> tuple[Figure, Axes]:
+    """A figure with the proportions of the map: half a page wide, or whole for a long map."""
+    down, across = pixel_size_um or (1, 1)
+    tallness = float(np.clip(shape[0] * down / (shape[1] * across), 1 / _MOST_ELONGATED, 1.3))
+    width_in = 8.4 if tallness < 0.4 else 4.2
+    return new_figure(width_in, 0.64 + (width_in - 0.87) * tallness + headroom_in)
+
+
 def literal(text: str) -> str:
     """Keep matplotlib from reading a user's name as mathematics, or hiding it from a legend."""
     return "\u200b" * text.startswith("_") + text.replace("$", r"\$")

@@ -60,7 +60,7 @@ def random_maps(scan: ScanResult, counts: list[int]) -> list[NDArray[np.integer]
         "random", shape=scan.shape, n_classes=len(scan.class_names), mask=scan.mask,
         spacing=scan.pixel_size_um,
     )  # fmt: skip
-    maps = []
+    maps: list[NDArray[np.integer]] = []
     for count in counts:
         while sampler.n_measured < count and not sampler.exhausted:
             pixel = sampler.ask()

@@ -4,14 +4,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from ramanscout.labels import NO_DATA
-from ramanscout.report.canvas import PixelSize, add_key, class_key, literal, new_figure, show_map
+from ramanscout.report.canvas import (
+    PixelSize,
+    add_key,
+    class_key,
+    literal,
+    map_figure,
+    new_figure,
+    show_map,
+)
 from ramanscout.report.style import colourise
 
 Labels = NDArray[np.integer]
@@ -91,7 +98,7 @@ def value_map(
     colours: str = "viridis",
 ) -> Figure:
     """An image of numbers under its colour bar. NaN is left blank."""
-    figure, axes = _map_figure(image.shape, pixel_size_um, headroom_in=0.45)
+    figure, axes = map_figure(image.shape, pixel_size_um, headroom_in=0.45)
     box, inch = axes.get_position(), 1 / figure.get_figheight()
     axes.set_position((box.x0, box.y0, box.width, box.height - 0.45 * inch))
     shown = show_map(axes, image, pixel_size_um, cmap=colours, vmin=limits[0], vmax=limits[1])
@@ -136,15 +143,7 @@ def error_against_share(
 def _keyed_map(
     image: NDArray[np.uint8], key: list[tuple[str, str]], pixel_size_um: PixelSize
 ) -> Figure:
-    figure, axes = _map_figure(image.shape, pixel_size_um)
+    figure, axes = map_figure(image.shape, pixel_size_um)
     show_map(axes, image, pixel_size_um)
     add_key(axes, key)
     return figure
-
-
-def _map_figure(
-    shape: tuple[int, ...], pixel_size_um: PixelSize, headroom_in: float = 0
-) -> tuple[Figure, Axes]:
-    down, across = pixel_size_um or (1, 1)
-    tallness = float(np.clip(shape[0] * down / (shape[1] * across), 0.25, 1.3))
-    return new_figure(4.2, 0.64 + 3.33 * tallness + headroom_in)
