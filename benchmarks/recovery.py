@@ -91,11 +91,13 @@ def _control(folder: Path, plan, reports) -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     path = folder / "scan.h5"
-    with suppress(RamanScoutError, KeyboardInterrupt):
+    try:
         if path.exists():
             resume_scan(path, listeners=[report])
         else:
             run_scan(plan, path, listeners=[report])
+    except (RamanScoutError, KeyboardInterrupt) as error:
+        (folder / "last error").write_text(str(error))
 
 
 class _Trial:
@@ -122,8 +124,11 @@ class _Trial:
         controller = self.context.Process(target=_control, args=(self.folder, self.plan, theirs))
         controller.start()
         theirs.close()
-        if fault != "kill early":
-            self.reported.append(reports.recv())
+        try:
+            if fault != "kill early":
+                self.reported.append(reports.recv())
+        except EOFError:
+            raise RuntimeError((self.folder / "last error").read_text()) from None
         time.sleep(self.rng.uniform(0, 0.6 if fault == "kill early" else 0.15))
         self._inflict(fault, controller)
         with suppress(EOFError):

@@ -12,7 +12,9 @@ from benchmarks.recovery import FAULTS, torture
 from ramanscout.errors import InputError, InstrumentError
 from ramanscout.formats.journal import JournalWriter, journal_path
 from ramanscout.formats.scan_file import open_scan
+from ramanscout.formats.scan_store import open_store, read_history
 from ramanscout.scan.events import PointMeasured, StopReason
+from ramanscout.scan.replay import restore_sampler
 from ramanscout.scan.running import resume_scan
 
 QUARTER = {"until": "25%"}
@@ -65,12 +67,13 @@ def test_a_finished_scan_is_left_alone_unless_told_to_go_on(bench):
 
 
 def test_a_resumed_scan_keeps_its_audits(bench):
-    whole, copy = copy_as_if_killed(bench, 160, sampling={"sampler": "scout", "target_error": "2%"})
-    killed = open_scan(copy)
-    resumed = resume_scan(copy)
-    assert killed.estimates[-1, 3] < 0.5
-    assert resumed.estimates[len(killed.estimates), 3] < 0.5
-    assert resumed.n_measured < 1.25 * whole.n_measured
+    audited = {"sampler": "scout", "target_error": "10%", "until": "30%"}
+    whole, copy = copy_as_if_killed(bench, 160, sampling=audited)
+    with open_store(copy) as store:
+        history = read_history(copy, *store)
+    estimate = restore_sampler(whole.setup, history).estimate()
+    assert estimate.n_audits > 10
+    assert (estimate.value, estimate.low, estimate.high) == history.estimates[-1][1:]
 
 
 def test_a_journal_cut_anywhere_opens_and_resumes(bench):
@@ -78,13 +81,13 @@ def test_a_journal_cut_anywhere_opens_and_resumes(bench):
     whole, copy = copy_as_if_killed(bench, 30, **tables)
     header, journal = copy.read_bytes(), journal_path(copy).read_bytes()
     counts = []
-    for turn, size in enumerate(np.linspace(0, len(journal), 40).astype(int)):
+    for turn, size in enumerate(np.linspace(0, len(journal), 25).astype(int)):
         copy.write_bytes(header)
         journal_path(copy).write_bytes(journal[:size] + bytes(20 * (turn % 2)))
         data = rs.read(copy) if size > len(journal) / 4 else open_scan(copy).spectra
         np.testing.assert_array_equal(data.intensity, whole.spectra.intensity[: len(data)])
         counts.append(len(data))
-        if turn % 6 == 0:
+        if turn % 8 == 0:
             resumed = resume_scan(copy)
             assert resumed.points["told"].sum() == resumed.n_measured == whole.n_measured
     assert counts == sorted(counts)

@@ -110,7 +110,7 @@ class Reporter:
         )
 
     def _forecast(self, target: float | None) -> int | None:
-        """A rule of thumb: the map must get to half the target, then audits bring the bound down."""
+        """A rule of thumb: the map gets to half the target, then audits bring the bound down."""
         if target is None or self._error is None:
             return None
         value, _, high = self._error
