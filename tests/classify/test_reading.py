@@ -90,7 +90,7 @@ def test_drift_is_not_invented(model):
 
 
 def test_another_axis_is_resampled_only_if_asked(model, powder):
-    found, axis = powder.labelled_spectra(30), np.linspace(1860, 190, 1100)
+    found, axis = powder.labelled_spectra(30), np.linspace(1860, 208, 1100)
     spectra = np.array([np.interp(axis, powder.axis, x) for x in rs.despike(found.intensity)])
     with pytest.raises(InputError, match="resample"):
         model.reader(axis)

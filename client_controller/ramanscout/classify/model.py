@@ -274,7 +274,8 @@ def as_exposures(exposure_s: ArrayLike, n_spectra: int) -> Doubles:
 
 
 def _covering_bands(axis: Axis, wanted: Axis) -> NDArray[np.intp]:
-    slack = 2 * max(band_step(wanted), band_step(axis))
+    # A new calibration moves the ends a little. What is then missing is held level.
+    slack = max(2 * band_step(wanted), 2 * band_step(axis), 0.01 * np.ptp(wanted))
     if len(axis) < 2 or axis.min() > wanted[0] + slack or axis.max() < wanted[-1] - slack:
         raise InputError(
             f"The spectra ({describe_axis(axis)}) do not cover the model's range "

@@ -1,6 +1,6 @@
 """Writing what explore, train and classify found: figures to look at, and data to go on with."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def write_exploration(folder: Path, exploration: Exploration, data: Spectra) -> 
         figures["overlay.png"] = component_figures.pc_overlay(exploration, data)
     written = [*_save(folder, figures), folder / "loadings.csv"]
     table = np.column_stack([exploration.axis, exploration.loadings.T])
-    _write_table(written[-1], [exploration.axis_unit, *names], table.tolist())
+    write_csv(written[-1], [exploration.axis_unit, *names], table.tolist())
     if data.shape:
         planes = np.moveaxis(to_image(data, exploration.scores, np.nan), -1, 0)
         written.append(folder / "scores.ome.tif")
@@ -166,17 +166,7 @@ def _write_per_spectrum(path: Path, data: Spectra, columns: Mapping[str, NDArray
     if data.positions_um is not None:
         places |= dict(zip(("x_um", "y_um"), data.positions_um.T, strict=False))
     columns = places | dict(columns)
-    _write_table(path, list(columns), zip(*columns.values(), strict=True))
-
-
-def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """An earlier table of components may be replaced, however many it had."""
-    if "PC 1" in header and path.is_file():
-        with path.open("rb") as file:
-            ours = b",PC 1" in file.readline(1000)
-        if ours:
-            path.unlink()
-    write_csv(path, header, rows)
+    write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 
 def _as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:

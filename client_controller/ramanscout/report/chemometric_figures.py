@@ -18,6 +18,7 @@ from ramanscout.report.canvas import (
     add_key,
     class_key,
     literal,
+    map_figure,
     new_figure,
     show_map,
 )
@@ -171,14 +172,6 @@ def confusion(validation: "Validation") -> Figure:
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel=f"Found, with {validation.unit} held out", ylabel="True class")
     return figure
-
-
-def map_figure(shape: tuple[int, ...], pixel_size_um: PixelSize) -> tuple[Figure, Axes]:
-    """A figure with the proportions of the map."""
-    down, across = pixel_size_um or (1, 1)
-    aspect = float(np.clip(shape[0] * down / (shape[1] * across), 0.2, 1.6))
-    width = min(3.8 / aspect, 7.0)
-    return new_figure(max(width, 3.2) + 0.87, width * aspect + 0.64)
 
 
 def stacked_panels(

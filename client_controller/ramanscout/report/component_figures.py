@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from ramanscout.mapping.explore import Exploration
 from ramanscout.mapping.images import pc_colours, quartile_overlay, to_image
-from ramanscout.report.canvas import AXIS_LABELS, NotebookFigure, add_key, show_map
-from ramanscout.report.chemometric_figures import draw_loading, map_figure
+from ramanscout.report.canvas import AXIS_LABELS, NotebookFigure, add_key, map_figure, show_map
+from ramanscout.report.chemometric_figures import draw_loading
 from ramanscout.report.style import class_colour
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import Spectra
