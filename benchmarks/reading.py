@@ -18,7 +18,7 @@ Peer = tuple[str, str, Callable]
 
 WIRE = ("renishawWiRE", "renishawWiRE", lambda m, path: m.WDFReader(path).spectra)
 RENISHAW = ("renishaw-wdf", "wdf", lambda m, path: _all_spectra(m, path))
-IMAGEIO = ("imageio", "imageio.v2", lambda m, path: np.array(m.volread(path, "SPE")))
+IMAGEIO = ("imageio", "imageio.v2", lambda m, path: m.mimread(path, "SPE", memtest=False))
 SPC_IO = ("spc-io", "spc_io", lambda m, path: m.SPC.from_bytes_io(io.BytesIO(path.read_bytes())))
 WITIO = ("witio", "witio", lambda m, path: m.read(path).find("TDGraph")[0].array())
 JCAMP = ("jcamp", "jcamp", lambda m, path: m.readfile(str(path)))
@@ -90,10 +90,10 @@ def bench_large_files() -> Iterator[Row]:
         yield _compare("a WDF map of 40,000 spectra", wdf, [WIRE, RENISHAW], 1)
         yield _compare("a WIP map of 40,000", writers.wip(folder / "a.wip", cube), [WITIO], 2)
         yield _compare(
-            "40,000 SPE frames", writers.spe2(folder / "a.spe", counts[:, None]), [IMAGEIO], 2
+            "10,000 SPE frames", writers.spe2(folder / "a.spe", counts[:10_000, None]), [IMAGEIO], 2
         )
         yield _compare(
-            "10,000 SPC spectra", writers.spc(folder / "a.spc", counts[:10_000]), [SPC_IO], 1
+            "2,000 SPC spectra", writers.spc(folder / "a.spc", counts[:2000]), [SPC_IO], 1
         )
         header = "\t\t" + "\t".join(map(str, range(400, 1740)))
         table = np.column_stack([xy, counts])[:10_000]

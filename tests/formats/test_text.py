@@ -147,6 +147,20 @@ def test_the_compiled_parser_is_exact_or_declines(value, pattern):
     assert found.tolist() == [[1, float(word)]] if found is not None else pattern != "%.3f"
 
 
-@pytest.mark.parametrize("text", ["1\t", "1\t2\t3", "1\t\t2", "1\t2e", "1\t-", "1\t2.5.1", "1\t2x"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1\t",
+        "1\t2\t3",
+        "1\t\t2",
+        "1\t2e",
+        "1\t-",
+        "1\t2.5.1",
+        "1\t2x",
+        "1\t--2",
+        "1\t.-2",
+        "1\t2e 1",
+    ],
+)
 def test_the_compiled_parser_declines_what_is_malformed(text):
     assert parse_rows(text, 2, "\t", ".") is None

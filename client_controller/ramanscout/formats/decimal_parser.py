@@ -14,51 +14,53 @@ def parse_rows(text: str, width: int, separator: str, mark: str) -> NDArray[np.f
     codes = np.frombuffer(f"{text}\n".encode(), np.uint8)
     values = np.empty(len(codes) // 2)
     n_values = _parse(codes, values, width, ord(separator), ord(mark))
-    return None if n_values < 0 else values[:n_values].reshape(-1, width).copy()
+    return None if n_values < 0 else values[:n_values].reshape(-1, width)
 
 
-@numba.njit(cache=True, inline="always")
-def _digits(codes: NDArray[np.uint8], at: int, number: int) -> tuple[int, int]:
-    while _ZERO <= codes[at] <= _ZERO + 9:
-        number = 10 * number + (codes[at] - _ZERO)
-        at += 1
-    return at, number
-
-
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _parse(
     codes: NDArray[np.uint8], values: NDArray[np.float64], width: int, separator: int, mark: int
 ) -> int:
-    """The count of values, or -1. The final newline stops every inner loop."""
-    at = count = column = 0
-    while at < len(codes):
-        while codes[at] == _SPACE:
-            at += 1
-        if codes[at] == _NEWLINE:
-            if column not in (0, width):
+    """The count of values, or -1. One pass with no calls, since those would cost the most."""
+    count = column = 0
+    digits = n_digits = mantissa = n_mantissa = 0  # ``digits`` gathers each in turn
+    mark_at, signs, exponent_sign, sign = -1, 0, 0, 1.0
+    for code in codes:
+        if _ZERO <= code <= _ZERO + 9:
+            digits, n_digits = 10 * digits + (code - _ZERO), n_digits + 1
+        elif code == mark and mark_at < 0 and not exponent_sign:
+            mark_at = n_digits
+        elif code in (separator, _NEWLINE) and n_digits:
+            if not exponent_sign:
+                mantissa, n_mantissa = digits, n_digits
+            power = exponent_sign * digits - (n_mantissa - mark_at if mark_at >= 0 else 0)
+            if max(n_digits, n_mantissa) > 18 or mantissa >= 2**53 or abs(power) >= len(_POWERS):
                 return -1
-            at, column = at + 1, 0
-            continue
-        negative = codes[at] == _MINUS
-        start = at + (negative or codes[at] == _PLUS)
-        at, whole = _digits(codes, start, 0)
-        n_digits, power = at - start, 0
-        if codes[at] == mark:
-            start = at + 1
-            at, whole = _digits(codes, start, whole)
-            n_digits, power = n_digits + at - start, start - at
-        if codes[at] | 0x20 == _E:
-            sign = -1 if codes[at + 1] == _MINUS else 1
-            start = at + 1 + (sign < 0 or codes[at + 1] == _PLUS)
-            at, exponent = _digits(codes, start, 0)
-            power += sign * exponent if 0 < at - start < 4 else 1000
-        if not 0 < n_digits <= 18 or whole >= 2**53 or abs(power) >= len(_POWERS):
+            scale = _POWERS[abs(power)]
+            values[count] = sign * (mantissa * scale if power >= 0 else mantissa / scale)
+            count, column = count + 1, column + 1
+            digits, n_digits, mark_at, signs, exponent_sign, sign = 0, 0, -1, 0, 0, 1.0
+            if code == _NEWLINE:
+                if column != width:
+                    return -1
+                column = 0
+        elif code | 0x20 == _E and n_digits and not exponent_sign:
+            mantissa, n_mantissa, digits, n_digits, signs, exponent_sign = (
+                digits,
+                n_digits,
+                0,
+                0,
+                0,
+                1,
+            )
+        elif n_digits or signs or (mark_at >= 0 and not exponent_sign):
             return -1
-        value = whole * _POWERS[power] if power >= 0 else whole / _POWERS[-power]
-        values[count] = -value if negative else value
-        count, column = count + 1, column + 1
-        if codes[at] == separator:
-            at += 1
-        elif codes[at] != _NEWLINE:
+        elif code in (_PLUS, _MINUS):
+            signs = 1
+            if code == _MINUS:
+                exponent_sign, sign = -exponent_sign, sign if exponent_sign else -1.0
+        elif exponent_sign or not (code == _SPACE or (code == _NEWLINE and column in (0, width))):
             return -1
+        elif code == _NEWLINE:
+            column = 0
     return count

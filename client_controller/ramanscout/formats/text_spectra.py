@@ -184,10 +184,10 @@ def _row_per_spectrum(table: Table, label: str, found: dict[str, str]) -> Spectr
     if names == [""]:  # Horiba's header says whether its one coordinate is a place or a time.
         names = [f"{found.get('AxisType[2]', '')[:1]} ({found.get('AxisUnit[2]', '')})"]
     _check_rows(table, names, is_band)
+    first = int(is_band.argmax())
+    counts = table.values[1:, first : first + int(is_band.sum())]
     label = label or (names[0] if names and "/" in names[0] else "")
-    data = Spectra(
-        table.values[1:].compress(is_band, axis=1), *spectral_axis(table.values[0, is_band], label)
-    )
+    data = Spectra(counts, *spectral_axis(table.values[0, is_band], label))
     for column, name in zip(others, names, strict=True):
         words = table.words.get(column, [])[1:]
         if _FIELDS.get(plain_name(name)) == "label":

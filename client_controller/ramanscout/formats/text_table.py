@@ -53,20 +53,19 @@ def read_table(path: Path) -> Table:
         table = _layout(head)
         start = len(table.preamble)
         parser = _Parser(table, start + 1, path.stat().st_size > _COMPILED_FROM_BYTES)
-        parts = [parser.row(table.first_row, start + 1)[None], *parser.lines(head[start + 1 :])]
+        table.values = parser.row(table.first_row, start + 1)[None].copy()
+        _extend(table.values, parser.lines(head[start + 1 :]))
         while text := file.read(_BATCH_BYTES) + file.readline():
-            parts += parser.text(text)
-    table.values = _joined(parts)
+            _extend(table.values, parser.text(text))
     return table
 
 
-def _joined(parts: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """Concatenate, letting go of each part once it is copied."""
-    values = np.empty((end := sum(map(len, parts)), parts[0].shape[1]))
-    while parts:
-        part = parts.pop()
-        values[end - len(part) : end], end = part, end - len(part)
-    return values
+def _extend(values: NDArray[np.float64], parts: list[NDArray[np.float64]]) -> None:
+    """Grow in place: joining the parts at the end would hold every number twice."""
+    for part in parts:
+        end = len(values)
+        values.resize((end + len(part), values.shape[1]), refcheck=False)
+        values[end:] = part
 
 
 def _trimmed(cells: list[str]) -> list[str]:
