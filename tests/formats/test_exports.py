@@ -97,6 +97,13 @@ def test_classes_keep_their_values_and_names(tmp_path):
         assert "<µ>" in tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]["Description"]
 
 
+def test_the_white_light_image_is_exported_whole_if_it_cannot_be_placed(tmp_path):
+    exports.export_overview(tmp_path / "a.png", MAP)
+    assert read_image(tmp_path / "a.png").shape == (4, 4)
+    with pytest.raises(InputError, match="no white-light image"):
+        exports.export_overview(tmp_path / "b.png", SINGLE)
+
+
 def test_png_is_the_map_pixel_for_pixel_or_else_a_plot(tmp_path):
     export(tmp_path / "map.png", MAP)
     export(tmp_path / "plot.png", SINGLE)

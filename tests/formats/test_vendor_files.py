@@ -4,8 +4,10 @@ import csv
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from ramanscout.errors import InputError
+from ramanscout.formats.exports import band_image
 from ramanscout.formats.grids import overview_on_grid
 from ramanscout.formats.reading import read
 
@@ -86,6 +88,13 @@ def test_the_white_light_image_surrounds_the_map(data, file):
     assert left < x.min() < x.max() < right
     assert min(top, bottom) < y.min() < y.max() < max(top, bottom)
     assert overview_on_grid(found, 2).shape == (2 * found.shape[0], 2 * found.shape[1], 3)
+
+
+def test_the_flake_in_the_camera_image_lies_on_the_flake_in_the_map(data):
+    found = read(data / "files/witec/automatic_masking_example.wip")
+    graphene = band_image(found, (1570, 1600))
+    darkness = -overview_on_grid(found)[..., 0].astype(float)
+    assert spearmanr(graphene.ravel(), darkness.ravel()).statistic > 0.7
 
 
 def test_a_truncated_file_is_refused_by_name(data, tmp_path):

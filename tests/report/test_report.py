@@ -154,6 +154,16 @@ def test_a_scan_that_was_killed(scan, n_points):
 
 
 @pytest.mark.usefixtures("undrawn")
+def test_a_survey_shows_its_spectra(tmp_path):
+    staged = Staged(particle_specimen(SHAPE), SHAPE, (1.2, 1.2), 0.5, 785.0)
+    with VirtualMicroscope(staged.specimen, um_per_volt=staged.um_per_volt) as microscope:
+        plan = plan_for(staged, microscope.settings, tmp_path, survey={"points": 5, "frames": 2})
+        run_scan(plan, tmp_path / "a.h5")
+    report = build_report(tmp_path / "a.h5")
+    assert (titles(report), len(report.tables["points"].rows)) == ({"Spectra"}, 5)
+
+
+@pytest.mark.usefixtures("undrawn")
 def test_a_notebook_gets_a_frame_that_runs_nothing(scan):
     ((tag, attrs),) = Page(scan._repr_html_()).tags
     assert (tag, attrs["sandbox"]) == ("iframe", "allow-downloads")

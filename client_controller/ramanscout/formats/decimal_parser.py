@@ -1,8 +1,9 @@
 """Parse plain decimal text several times faster than a general parser, and as exactly."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from ramanscout.kernels import kernel
 
 _POWERS = 10.0 ** np.arange(23)
 """Those that a double holds exactly. Scaling an exact integer by one rounds only once."""
@@ -17,7 +18,7 @@ def parse_rows(text: str, width: int, separator: str, mark: str) -> NDArray[np.f
     return None if n_values < 0 else values[:n_values].reshape(-1, width)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _parse(
     codes: NDArray[np.uint8], values: NDArray[np.float64], width: int, separator: int, mark: int
 ) -> int:

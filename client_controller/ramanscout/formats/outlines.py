@@ -27,7 +27,7 @@ class Outline:
             raise InputError(
                 f"a shape of class {self.class_name!r} spans rows {low[0]:g} to {high[0]:g} and "
                 f"columns {low[1]:g} to {high[1]:g}, off the map of {shape[0]} x {shape[1]}. "
-                "Draw on an image of the map's size, such as the one that export writes."
+                "If it was drawn on a finer image of the same area, give --labels-size."
             )
         rows = np.arange(max(np.ceil(low[0]), 0), min(np.ceil(high[0]), shape[0]), dtype=np.intp)
         cols = np.arange(max(np.ceil(low[1]), 0), min(np.ceil(high[1]), shape[1]), dtype=np.intp)
