@@ -1,9 +1,11 @@
 """What benchmarks share: rows of results, timing, peak memory and the public data."""
 
+import multiprocessing
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +44,12 @@ def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_parallel(job: Callable, arguments: Iterable[tuple]) -> list:
+    """``job`` on each tuple, in fresh processes, one for each core."""
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(job, *zip(*arguments, strict=True)))
 
 
 def run_command(*args: object) -> tuple[float, float, str]:

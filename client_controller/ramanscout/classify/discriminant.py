@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.noise import Floats
 from ramanscout.spectra.preprocessing import Processed
@@ -82,7 +82,7 @@ class Discriminant:
         return _vote(self.boundaries.odds(scores), excess, self.noise_gains)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _project(
     spectra: Floats,
     areas: Floats,
@@ -102,7 +102,7 @@ def _project(
     return scores
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _odds(
     scores: Doubles,
     slopes: Doubles,
@@ -119,9 +119,9 @@ def _odds(
             distance = 0.0
             for dim in range(n_dims):
                 distance += (scores[row, dim] - support[vector, dim]) ** 2
-            kernel, own = np.exp(-gamma * distance), support_classes[vector]
+            likeness, own = np.exp(-gamma * distance), support_classes[vector]
             for other in range(n_classes):
-                odds[row, own, other] += kernel * support_weights[vector, other]
+                odds[row, own, other] += likeness * support_weights[vector, other]
         pair = 0
         for first in range(n_classes):
             for second in range(first + 1, n_classes):
@@ -133,7 +133,7 @@ def _odds(
     return odds
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _vote(odds: Doubles, excess: Doubles, gains: Doubles) -> tuple[NDArray[np.int64], Doubles]:
     labels, confidence = np.zeros(len(odds), np.int64), np.empty(len(odds))
     n_classes = odds.shape[1]

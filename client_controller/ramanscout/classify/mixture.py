@@ -8,11 +8,11 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from ramanscout.classify.nnls import MAX_PARTS, nnls, solve_among
+from ramanscout.kernels import kernel
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.noise import Floats
 
@@ -70,7 +70,7 @@ class Mixture:
         return (misfits[:, 0] > self.limits[0]) | (misfits[:, 1] > self.limits[1])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def bin_counts(counts: Floats, edges: NDArray[np.int64], weights: Doubles) -> Doubles:
     bins = np.empty((len(counts), len(weights)))
     for row in range(len(counts)):
@@ -84,7 +84,7 @@ def bin_counts(counts: Floats, edges: NDArray[np.int64], weights: Doubles) -> Do
     return bins
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _unmix(
     bins: Doubles,
     noise: Floats,
@@ -118,7 +118,7 @@ def _unmix(
     return shares, share_noise, misfits
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, Doubles]:
     """A spectrum in the basis, without the offset, and the residual that lies beyond it."""
     point, residual = np.empty(len(basis)), bins * scale
@@ -132,7 +132,7 @@ def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, 
     return point[1:], residual
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _noise_in_bins(residual: Doubles, from_bands: float) -> float:
     """Variance of the noise. Interpolation hides some from single bands, but not from bins."""
     total, most = 0.0, 8 * math.sqrt(from_bands)
@@ -142,7 +142,7 @@ def _noise_in_bins(residual: Doubles, from_bands: float) -> float:
     return max(from_bands, min(0.9 * from_bins, 12 * from_bands)) + 1e-60
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _squared_length(vector: Doubles) -> float:
     total = 0.0
     for i in range(len(vector)):
@@ -150,13 +150,13 @@ def _squared_length(vector: Doubles) -> float:
     return total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _equal_amounts(point: Doubles, means: Doubles) -> Doubles:
     ratio = _squared_length(point) / (_squared_length(means.ravel()) + 1e-300)
     return np.full(len(means), math.sqrt(ratio))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _spread(amounts: Doubles, variances: Doubles, noise_variance: float) -> Doubles:
     spread = np.full(variances.shape[1], noise_variance)
     for label in range(len(amounts)):
@@ -165,7 +165,7 @@ def _spread(amounts: Doubles, variances: Doubles, noise_variance: float) -> Doub
     return spread
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _normal_equations(point: Doubles, means: Doubles, spread: Doubles) -> tuple[Doubles, Doubles]:
     n_classes, n_dims = means.shape
     gram, target, weighted = np.empty((n_classes, n_classes)), np.empty(n_classes), np.empty(n_dims)
@@ -183,7 +183,7 @@ def _normal_equations(point: Doubles, means: Doubles, spread: Doubles) -> tuple[
     return gram, target
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _chi_square(point: Doubles, means: Doubles, amounts: Doubles, spread: Doubles) -> float:
     total = 0.0
     for dim in range(len(point)):
@@ -194,7 +194,7 @@ def _chi_square(point: Doubles, means: Doubles, amounts: Doubles, spread: Double
     return total
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _area_shares(
     gram: Doubles, target: Doubles, amounts: Doubles, brightness_variances: Doubles, shares: Doubles
 ) -> float:

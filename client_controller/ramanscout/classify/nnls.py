@@ -1,16 +1,16 @@
 """Non-negative least squares for the few unknowns of a mixture, compiled."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.spectra.components import Doubles
 
 MAX_PARTS = 8
 """No beam covers more classes, and with many classes noise would keep letting more in."""
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def solve_among(gram: Doubles, target: Doubles, free: NDArray[np.bool_]) -> Doubles:
     """Solve ``gram @ x = target`` for the free unknowns, with the others zero."""
     size = len(target)
@@ -36,7 +36,7 @@ def solve_among(gram: Doubles, target: Doubles, free: NDArray[np.bool_]) -> Doub
     return x
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def nnls(gram: Doubles, target: Doubles) -> Doubles:
     """Minimise ``x @ gram @ x - 2 * target @ x`` over x >= 0, by Lawson and Hanson's method."""
     size = len(target)
@@ -57,7 +57,7 @@ def nnls(gram: Doubles, target: Doubles) -> Doubles:
     return x
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _step_towards(x: Doubles, goal: Doubles, free: NDArray[np.bool_]) -> bool:
     """Move as far as x >= 0 allows. Say whether an unknown reached zero and had to be fixed."""
     reach, blocking = 1.0, -1

@@ -16,17 +16,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 RISK = 0.05
-_SURE = 0.02
+_SURE = 0.003
 """Pixels of less doubt are tallied apart: errors there are things that the sampler missed."""
-_PILOT_SHARE = 0.04
+_THIN = 0.05
+H=[.6]
+_PILOT_SHARE = 0.02
 """Share of points that are audits while the map is still far from its target."""
-_PILOT_FLOOR, _FINAL_FLOOR = 0.25, 0.88
+_PILOT_FLOOR, _FINAL_FLOOR = 0.5, 0.88
 """Share of the audits' probability that is spread evenly, early and at the end."""
-_BOLDEST = 0.94
+_BOLDEST = 0.96
+PW=[0.6]
 """The most of the stake that one audit can lose."""
-_RESERVE = 0.06
+_RESERVE = 0.04
 """Wealth held back to start again with after a run of errors."""
-_PATIENCE = 0.25
+_MEMORY = 0.15
+"""The share of the points so far over which their lessons fade."""
+_PATIENCE = 0.45
 """The error is taken to fall by a factor e over this share of the points so far."""
 
 
@@ -51,15 +56,15 @@ class Belief(NamedTuple):
 
 
 class Draw(NamedTuple):
-    """An audit that awaits its measurement."""
+    """A prediction that awaits its measurement. Only an audit has stakes."""
 
     predicted: int
     doubt: float
-    weight: float
+    weight: float = 0.0
     """1 / (N q)."""
-    unaudited: float
+    unaudited: float = 0.0
     """Expected error of pixels that were measured, but noisily."""
-    stakes: NDArray[np.float64]
+    stakes: NDArray[np.float64] | None = None
 
 
 class Auditor:
@@ -74,7 +79,7 @@ class Auditor:
         self._reserve = np.full(len(self._candidates), _RESERVE)
         self._refuted = np.zeros(len(self._candidates), bool)
         self._recent = np.zeros((2, 3))
-        """Fading sums over doubtful and sure audits: errors, doubts, count."""
+        """Fading sums over doubtful and sure pixels: errors, doubts, count."""
         self._reviewed_at = 0
         self._mass = 0.0
         self._final = False
@@ -90,15 +95,19 @@ class Auditor:
 
     def review(self, belief: Belief, unmeasured: NDArray[np.bool_], n_points: int) -> None:
         """Take the map as it stands for the next audits, and decide how many to draw."""
-        self._recent *= math.exp((self._reviewed_at - n_points) / (_PATIENCE * n_points + 50))
+        self._recent *= math.exp((self._reviewed_at - n_points) / (_MEMORY * n_points + 50))
         self._reviewed_at = n_points
         self._belief = Belief(belief.labels.copy(), belief.doubt.copy())
         self._open = unmeasured.copy()
         self._unaudited = float(belief.doubt[~unmeasured].sum()) / self._n_pixels
         self._expected = self.calibrated(belief.doubt, unmeasured)
+        # Thinly spread doubt is mostly fear of particles that are not there. Audits dispel it as
+        # fast as ordinary points would, so it is little reason to put them off.
+        self._expected -= H[0] * float(belief.doubt[belief.doubt < _THIN].sum()) / self._n_pixels
+        self._expected = max(self._expected, self._unaudited)
         self._final = not self.certified and self._worth_finishing(n_points)
         floor = 1 if self._every_point else _FINAL_FLOOR if self._final else _PILOT_FLOOR
-        doubt = (belief.doubt + np.float64(1e-9)) * unmeasured
+        doubt = (np.maximum(belief.doubt - _SURE, 1e-12) ** PW[0]).astype(float) * unmeasured
         self._least = floor / max(np.count_nonzero(unmeasured), 1)
         self._odds = doubt * ((1 - floor) / (doubt.sum() or 1)) + self._least * unmeasured
         self._cumulative = self._odds.cumsum()
@@ -108,10 +117,10 @@ class Auditor:
         """The sampler's own estimate of its error, corrected by recent audits."""
         (errors, doubts, _), (missed, _, n_sure) = self._recent
         sure = (doubt < _SURE) & unmeasured
-        prior_audits = 2 / self._target
+        prior_audits = 3 / self._target
         own = float(doubt[sure].sum())
         hidden = (missed * sure.sum() + prior_audits * own) / (n_sure + prior_audits)
-        visible = float(doubt[unmeasured & ~sure].sum()) * (errors + 2) / (doubts + 2)
+        visible = float(doubt[unmeasured & ~sure].sum()) * (errors + 3) / (doubts + 3)
         return float(hidden + visible + doubt[~unmeasured].sum()) / self._n_pixels
 
     def _worth_finishing(self, n_points: int) -> bool:
@@ -120,7 +129,8 @@ class Auditor:
         evidence = -math.log(RISK * (self._wealth + self._reserve)[self._at_target])
         n_clean = min(evidence, 3.5) / (self._target * _FINAL_FLOOR * _BOLDEST)
         n_clean *= np.count_nonzero(self._open) / self._n_pixels
-        return ratio < 0.7 and n_clean * ratio / (1 - ratio) ** 2 < _PATIENCE * n_points
+        reducible = ratio - self._unaudited / self._target
+        return ratio < 0.75 and n_clean * reducible / (1 - ratio) ** 2 < _PATIENCE * n_points
 
     def wants_next(self) -> bool:
         share = 1 if self._final or self._every_point else _PILOT_SHARE
@@ -147,10 +157,18 @@ class Auditor:
         labels, doubt = self._belief
         return index, Draw(int(labels[index]), float(doubt[index]), weight, self._unaudited, stakes)
 
+    def watch(self, index: int) -> Draw | None:
+        """An ordinary pick proves nothing, but shows how far the sampler's doubts hold."""
+        if not self._mass or not self._open[index] or self._belief.doubt[index] < _SURE:
+            return None
+        return Draw(int(self._belief.labels[index]), float(self._belief.doubt[index]))
+
     def score(self, draw: Draw, wrong: float) -> None:
         """``wrong`` is the probability, given the measurement, that the prediction was wrong."""
-        self.n_audits += 1
         self._recent[int(draw.doubt < _SURE)] += (wrong, draw.doubt, 1)
+        if draw.stakes is None:
+            return
+        self.n_audits += 1
         self._wealth *= 1 + draw.stakes * (self._candidates - wrong * draw.weight - draw.unaudited)
         self._refuted |= self._wealth + self._reserve >= 1 / RISK
         self._wealth[self._refuted] = 1 / RISK
@@ -164,5 +182,5 @@ class Auditor:
         high = np.append(self._candidates, 1)[standing.max(initial=-1) + 1]
         high = float(min(high, at_most, self._target if self.certified else 1))
         value = min(value, high)
-        low = value * math.exp(-2 / math.sqrt(self._recent[:, 0].sum() + 0.5))
+        low = value * math.exp(-0.5 - 2 / math.sqrt(self._recent[:, 0].sum() + 0.5))
         return ErrorEstimate(value, low, high, self.n_audits)

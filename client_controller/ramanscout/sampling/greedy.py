@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from itertools import islice
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.sampling.grid import lattice
 from ramanscout.sampling.interpolating import Interpolating
 from ramanscout.sampling.readings import Told
@@ -66,7 +66,7 @@ class Greedy(Interpolating):
         self._assumed.discard(self._grid.index(pixel))
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _play(tree: NDArray[np.float32], index: int, score: float) -> None:
     node = len(tree) // 2 + index
     tree[node] = score
@@ -78,7 +78,7 @@ def _play(tree: NDArray[np.float32], index: int, score: float) -> None:
         tree[node] = winner
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _best(
     tree: NDArray[np.float32],
     scores: NDArray[np.float32],

@@ -6,10 +6,10 @@ in any order of arrival. Blocks of pixels know their farthest neighbour, so a ne
 only the blocks that it can change.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.sampling.grid import Grid
 
 N_NEIGHBOURS = 10
@@ -18,17 +18,17 @@ _BLOCK = 8
 """Pixels along a block, and blocks along a district."""
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def squared_distance(key: int) -> np.float32:
     return np.int32(key >> 32).view(np.float32)
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def flat_index(key: int) -> np.uint32:
     return np.uint32(key)
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def distortion(image: NDArray[np.float32], i: int, j: int, discrete: bool) -> float:
     """Whether two pixels have different labels, or the distance between their values."""
     if discrete:
@@ -88,7 +88,7 @@ class Neighbours:
         )
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def enlist(changed: NDArray[np.int32], listed: NDArray[np.uint8], index: int, state: int) -> None:
     if not listed[index]:
         changed[0] += 1
@@ -96,13 +96,13 @@ def enlist(changed: NDArray[np.int32], listed: NDArray[np.uint8], index: int, st
     listed[index] = max(listed[index], state)
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _gap(place: int, cell: int, side: int) -> int:
     """Steps from a place to the nearest pixel of a cell, along one axis."""
     return max(cell * side - place, place - (cell + 1) * side + 1, 0)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _update(
     points: NDArray[np.int64],
     keys: NDArray[np.int64],
@@ -129,7 +129,7 @@ def _update(
         _average(keys, image, spread, known, changed, listed)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add(
     point: int,
     keys: NDArray[np.int64],
@@ -173,7 +173,7 @@ def _add(
                     districts[i, j] = max(districts[i, j], blocks[a, b])
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _insert(keys: NDArray[np.int64], index: int, squared: np.float32, point: int) -> np.float32:
     """Put a point among a pixel's neighbours; return the squared distance of the farthest."""
     key = np.int64(np.float32(squared).view(np.int32)) << 32 | point
@@ -184,7 +184,7 @@ def _insert(keys: NDArray[np.int64], index: int, squared: np.float32, point: int
     return np.float32(np.inf) if last == NOBODY else squared_distance(last)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _vote(
     keys: NDArray[np.int64],
     image: NDArray[np.float32],
@@ -225,7 +225,7 @@ def _vote(
             image[index, 0], listed[index] = best, 3
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _average(
     keys: NDArray[np.int64],
     image: NDArray[np.float32],

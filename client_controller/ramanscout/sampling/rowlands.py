@@ -4,10 +4,10 @@ Both interpolate a pixel from its ten nearest measurements, so that a point cost
 however many there are. Labels are interpolated as "the predicted class or not".
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.sampling.greedy import Greedy
 from ramanscout.sampling.neighbours import NOBODY, flat_index, squared_distance
 
@@ -23,7 +23,7 @@ class Rowlands(Greedy):
         )
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _disagreement(
     pixels: NDArray[np.int32],
     keys: NDArray[np.int64],
@@ -54,7 +54,7 @@ def _disagreement(
     return scores
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _weights(offsets: NDArray[np.float64], spline: bool) -> NDArray[np.float64]:
     """Weights at the origin of a cubic spline, or of ordinary Kriging with exponential decay."""
     n = len(offsets)
@@ -74,6 +74,6 @@ def _weights(offsets: NDArray[np.float64], spline: bool) -> NDArray[np.float64]:
     return np.linalg.solve(system, target)[:n]
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _kernel(distance: float, spline: bool) -> float:
     return distance**3 if spline else np.exp(-3 * distance)

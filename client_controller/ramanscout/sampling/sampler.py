@@ -123,6 +123,8 @@ class Sampler(ABC):
                 auditor.review(self._recent_belief(), self._open, self.n_measured)
             if auditor.wants_next():
                 return auditor.draw()
+            index = self._pick()
+            return index, auditor.watch(index)
         return self._pick(), None
 
     def tell(self, pixel: Pixel, value: int | ArrayLike, noise: float | None = None) -> None:

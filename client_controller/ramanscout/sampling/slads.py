@@ -9,10 +9,10 @@ from functools import cache
 from importlib import resources
 from typing import ClassVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.sampling.greedy import Greedy
 from ramanscout.sampling.neighbours import distortion, enlist, squared_distance
 from ramanscout.sampling.paper_rule import PaperRule
@@ -118,7 +118,7 @@ class Slads(Greedy):
         return z[:, _PAIRS[0]] * z[:, _PAIRS[1]]
 
 
-@numba.njit(cache=True, inline="always")
+@kernel(inline="always")
 def _descriptors(
     index: int,
     crowd: NDArray[np.int16],
@@ -142,7 +142,7 @@ def _descriptors(
     )
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _all_descriptors(
     crowd: NDArray[np.int16],
     keys: NDArray[np.int64],
@@ -156,7 +156,7 @@ def _all_descriptors(
     return z
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _rescore(
     scores: NDArray[np.float32],
     coefficients: NDArray[np.float64],

@@ -1,8 +1,8 @@
 """Compiled smoothing, baseline and normalisation kernels. Rows are spectra."""
 
-import numba
 import numpy as np
 
+from ramanscout.kernels import kernel
 from ramanscout.spectra.noise import Floats
 
 _FAR = np.float32(1e30)
@@ -22,7 +22,7 @@ def ball_sag(radius: int) -> Floats:
     return (1 - np.sqrt(1 - (np.arange(0, radius + 1, 3) / radius) ** 2)).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def savitzky_golay(spectra: Floats, weights: Floats) -> Floats:
     """As ``scipy.signal.savgol_filter`` in its default mode. The window must fit the spectra."""
     n_bands, window = spectra.shape[1], len(weights)
@@ -41,7 +41,7 @@ def savitzky_golay(spectra: Floats, weights: Floats) -> Floats:
     return smoothed
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
     """The surface that a ball sweeps as it rolls beneath each spectrum: a grey opening.
 
@@ -67,7 +67,7 @@ def rolling_ball(spectra: Floats, sag: Floats, height: float) -> Floats:
     return baselines
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _deviation(x: Floats) -> float:
     total, squares = np.float32(0), np.float32(0)
     for i in range(len(x)):
@@ -78,7 +78,7 @@ def _deviation(x: Floats) -> float:
     return np.sqrt(squares / len(x))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _erode(padded: Floats, sag: Floats, scale: np.float32, lows: Floats, out: Floats) -> None:
     """Take the lowest band under each tread, then sweep two treads on each side at a time."""
     for i in range(len(lows)):
@@ -95,7 +95,7 @@ def _erode(padded: Floats, sag: Floats, scale: np.float32, lows: Floats, out: Fl
             out[i] = min(min(min(a[i], b[i]) + near_sag, min(c[i], d[i]) + far_sag), out[i])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def lift_baselines(spectra: Floats, baselines: Floats, depths: Floats) -> None:
     """Raise each baseline, in place, from the troughs of the noise to its middle.
 
@@ -117,7 +117,7 @@ def lift_baselines(spectra: Floats, baselines: Floats, depths: Floats) -> None:
             baseline[i] += lift
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def subtract_and_normalise(
     spectra: Floats, baselines: Floats, noise: Floats, power: int
 ) -> tuple[Floats, Floats]:

@@ -4,10 +4,10 @@ The spectrometer blurs every real band, so it has shoulders. A ray lands on the 
 it rises from a level foot to most of its height within one band, and is far rougher than noise.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.spectra.noise import BLOCK, MIN_BANDS, Floats, block_noise
 
 MAX_WIDTH = 9
@@ -50,7 +50,7 @@ def combine_frames(frames: Floats) -> tuple[Floats, bool]:
     return _mean_without_rays(frames, block_noise(frames))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _remove(spectra: Floats, noise: Floats, protected: NDArray[np.bool_]) -> NDArray[np.bool_]:
     n_bands, n_blocks = spectra.shape[1], noise.shape[1]
     struck = np.zeros(len(spectra), np.bool_)
@@ -78,7 +78,7 @@ def _remove(spectra: Floats, noise: Floats, protected: NDArray[np.bool_]) -> NDA
     return struck
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _mirror(x: Floats, padded: Floats) -> None:
     middle = padded[_PAD:]
     for i in range(len(x)):
@@ -88,7 +88,7 @@ def _mirror(x: Floats, padded: Floats) -> None:
         padded[_PAD + len(x) + i] = x[len(x) - 2 - i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _has_step(x: Floats, least: np.float32) -> bool:
     found = False
     for i in range(len(x) - 1):
@@ -96,7 +96,7 @@ def _has_step(x: Floats, least: np.float32) -> bool:
     return found
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _mend(x: Floats, edge: int, way: int, deviation: float, protected: NDArray[np.bool_]) -> bool:
     """If a ray starts at ``edge`` and runs in direction ``way``, draw a line across it."""
     foot = edge - way
@@ -119,7 +119,7 @@ def _mend(x: Floats, edge: int, way: int, deviation: float, protected: NDArray[n
     return True
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _ray_height(x: Floats, foot: int, end: int, way: int, deviation: float) -> float:
     """Height of what lies between two feet if it has a ray's shape, else 0."""
     width = abs(end - foot) - 1
@@ -162,19 +162,19 @@ def _ray_height(x: Floats, foot: int, end: int, way: int, deviation: float) -> f
     return height if roughness > _SHARPNESS * height**2 + 70 * (width + 16) * deviation**2 else 0.0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _shoulder(x: Floats, foot: int, outwards: int) -> float:
     return x[foot] - (x[foot + outwards] + x[foot + 2 * outwards]) / 2
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _relief(x: Floats, foot: int, outwards: int) -> float:
     """How much the spectrum itself changes over the next few bands."""
     further = x[foot + 4 * outwards] + x[foot + 5 * outwards] + x[foot + 6 * outwards]
     return abs((x[foot] + x[foot + outwards]) / 2 - further / 3)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _past_tail(x: Floats, foot: int, outwards: int, deviation: float) -> int:
     """Charge leaks from a strong ray into the next bands, falling off quickly."""
     for _ in range(3):
@@ -184,7 +184,7 @@ def _past_tail(x: Floats, foot: int, outwards: int, deviation: float) -> int:
     return foot
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _roughness(x: Floats, start: int, stop: int) -> float:
     """Sum of squared fourth differences. Noise adds 70 times its variance for each band."""
     total = 0.0
@@ -193,7 +193,7 @@ def _roughness(x: Floats, start: int, stop: int) -> float:
     return total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _mean_without_rays(frames: Floats, noise: Floats) -> tuple[Floats, bool]:
     n_frames, n_bands = frames.shape
     total, top = np.zeros(n_bands), frames[0].copy()

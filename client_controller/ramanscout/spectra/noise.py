@@ -1,8 +1,9 @@
 """The noise of a spectrum, judged from that spectrum alone."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from ramanscout.kernels import kernel
 
 Floats = NDArray[np.float32]
 
@@ -14,7 +15,7 @@ DEVIATIONS_PER_FOURTH_DIFFERENCE = float(np.sqrt(np.pi / 2 / 70))
 """White noise of deviation 1 has fourth differences of variance 70."""
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def block_noise(spectra: Floats) -> Floats:
     """Standard deviation of white noise in each block of bands, [n_spectra, n_blocks].
 
@@ -42,7 +43,7 @@ def noise_level(spectra: Floats) -> Floats:
     return _root_mean_square(block_noise(spectra))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _root_mean_square(rows: Floats) -> Floats:
     result = np.empty(len(rows), np.float32)
     for row in range(len(rows)):

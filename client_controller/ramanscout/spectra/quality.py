@@ -2,11 +2,11 @@
 
 import enum
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.errors import InputError
+from ramanscout.kernels import kernel
 from ramanscout.spectra.noise import Floats
 
 MAX_BANDS = 100_000
@@ -56,7 +56,7 @@ def count_flags(flags: NDArray[np.integer]) -> dict[str, int]:
     }
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def blank_non_finite(spectra: Floats) -> NDArray[np.uint8]:
     """Flag spectra with NaN or infinity and zero them, so that later kernels need not care."""
     flags = np.zeros(len(spectra), np.uint8)
@@ -80,7 +80,7 @@ def flag_levels(spectra: Floats, saturation: float | None, flags: NDArray[np.uin
     _flag_levels(spectra, float(min(saturation or 1e38, 1e38)), flags)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _flag_levels(spectra: Floats, saturation: float, flags: NDArray[np.uint8]) -> None:
     for row in range(len(spectra)):
         # Positive floats rank as their bits do, and only integer maxima are vectorised.

@@ -3,9 +3,9 @@
 All values are in deviations of that residual.
 """
 
-import numba
 import numpy as np
 
+from ramanscout.kernels import kernel
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.lone_rays import MAX_WIDTH
 from ramanscout.spectra.noise import Floats
@@ -32,7 +32,7 @@ _BAND_SHAPES = np.vstack(
 _RAY_SHAPES = 2.0 ** -_squared_offsets(1.5, 2.3)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def find_rays(
     spectra: Floats,
     guesses: Floats,
@@ -64,7 +64,7 @@ def find_rays(
     return rays
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
     """[width - 1, start] length of the part of a ray of one count that the basis cannot mimic."""
     n_bands = len(deviation)
@@ -81,7 +81,7 @@ def _unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
     return lengths
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _drop_likeliest_ray(x: Floats, basis: Floats, deviation: Floats, lengths: Doubles) -> None:
     """On a sharp band the basis hides much of a ray. Allow for that, to start the fit well."""
     residual = x - _project(x, basis)
@@ -99,7 +99,7 @@ def _drop_likeliest_ray(x: Floats, basis: Floats, deviation: Floats, lengths: Do
         x[i] -= best[0] / deviation[i]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _project(x: Floats, basis: Floats) -> Floats:
     fitted = np.zeros_like(x)
     for dim in range(len(basis)):
@@ -111,7 +111,7 @@ def _project(x: Floats, basis: Floats) -> Floats:
     return fitted
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _own_scale(residual: Doubles, scale: Doubles, whitening: Doubles) -> float:
     """How much noisier than usual this spectrum is. Never under 1: quiet pixels gain nothing."""
     white = _filtered(residual / scale, whitening)[_PAD:-_PAD]
@@ -121,7 +121,7 @@ def _own_scale(residual: Doubles, scale: Doubles, whitening: Doubles) -> float:
     return max(1.0, 1.25 * total / len(white))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _filtered(x: Doubles, whitening: Doubles) -> Doubles:
     out = np.zeros(len(x))
     for lag in range(MEMORY + 1):
@@ -131,7 +131,7 @@ def _filtered(x: Doubles, whitening: Doubles) -> Doubles:
     return out
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _remove_all(
     residual: Doubles, scale: Doubles, whitening: Doubles, deviation: Floats, ray: Floats
 ) -> bool:
@@ -158,7 +158,7 @@ def _remove_all(
     return found
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_box(x: Doubles, whitening: Doubles) -> tuple[int, int, float]:
     """Start, width and significance of the flat top that explains most."""
     response = _filtered(_filtered(x, whitening)[::-1].copy(), whitening)[::-1].copy()
@@ -176,7 +176,7 @@ def _best_box(x: Doubles, whitening: Doubles) -> tuple[int, int, float]:
     return best
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_fit(white: Doubles, shapes: Doubles, whitening: Doubles) -> tuple[float, float]:
     """The sum of squares that the best of the shapes explains, and its height."""
     best = (0.0, 0.0)
@@ -193,7 +193,7 @@ def _best_fit(white: Doubles, shapes: Doubles, whitening: Doubles) -> tuple[floa
     return best
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _set_aside(residual: Doubles, start: int, stop: int) -> None:
     """Blank a real band down to its feet, lest its flanks be taken for rays."""
     while residual[start - 1] > 0:
@@ -203,7 +203,7 @@ def _set_aside(residual: Doubles, start: int, stop: int) -> None:
     residual[start:stop] = 0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _record(
     residual: Doubles,
     scale: float,

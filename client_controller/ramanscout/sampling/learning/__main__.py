@@ -3,22 +3,28 @@
 import json
 import sys
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
 
 from ramanscout.sampling.learning.fit_slads import fit_slads
-from ramanscout.sampling.learning.shapes import random_labels
+from ramanscout.sampling.learning.shapes import Labels, random_labels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
 SCOUT_STEPS = 68_000
 
 
+def _edge_share(labels: Labels) -> float:
+    return float(np.mean([np.diff(labels, axis=axis).astype(bool).mean() for axis in (0, 1)]))
+
+
 def build_slads() -> None:
     rng = np.random.default_rng(0)
-    # SLADS cannot tell a scene with specks from one without, so it learns from those without.
-    labels = [ndimage.median_filter(random_labels(rng, (128, 128), 3), 5) for _ in range(16)]
+    # Specimens that sparse sampling is for: 3 to 7% of the steps between pixels cross an edge.
+    drawn = (ndimage.median_filter(random_labels(rng, (128, 128), 3), 3) for _ in range(300))
+    labels = list(islice((image for image in drawn if 0.03 < _edge_share(image) < 0.07), 16))
     smooth = [
         ndimage.gaussian_filter(rng.random(3)[image], rng.uniform(0.5, 2)) for image in labels
     ]

@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
 from ramanscout.sampling.grid import Grid
 from ramanscout.sampling.sampler import Task
 from ramanscout.sampling.slads import N_TERMS, Slads, SladsModel
 
 MASK_SHARES = (0.05, 0.1, 0.2, 0.4, 0.8)
-C_VALUES = (2, 4, 8, 11, 16, 32)
+C_VALUES = (2, 4, 8, 16, 32)
 TARGET_ERRORS = (0.001, 0.0025, 0.005, 0.01, 0.02, 0.05, 0.1)
+_GAP_BONUSES = (0, 0.005)
+"""Added to the term in z3 squared. A large c suits edges, but then undervalues wide gaps."""
+_GAP_SQUARED = 18
 _WINDOW = 7
-_TRIAL_SHARE = 0.4
+_TRIAL_SHARE = 0.3
 
 
 def fit_slads(
@@ -37,8 +41,9 @@ def fit_slads(
             moments += terms.T @ targets
     solutions = np.linalg.lstsq(gram, moments, rcond=1e-13)[0].T
     trials = []
-    for c, solution in zip(c_values, solutions, strict=True):
-        model = SladsModel(tuple(solution.tolist()), c, continuous, (1.0,), (0.0,))
+    for (c, solution), bonus in product(zip(c_values, solutions, strict=True), _GAP_BONUSES):
+        coefficients = solution + bonus * (np.arange(N_TERMS) == _GAP_SQUARED)
+        model = SladsModel(tuple(coefficients.tolist()), c, continuous, (1.0,), (0.0,))
         trials.append((model, [_rehearse(truth, model, seed) for truth in truths]))
     model, curves = min(trials, key=lambda trial: sum(_area(curve[0]) for curve in trial[1]))
     thresholds = [
@@ -93,7 +98,7 @@ def _examples(
     return terms, np.stack([_reduction(wrong, chosen, terms[:, 3] / c) for c in c_values], axis=1)
 
 
-@numba.njit(cache=True)
+@kernel()
 def _reduction(
     wrong: NDArray[np.float64], pixels: NDArray[np.int64], sigmas: NDArray[np.float64]
 ) -> NDArray[np.float64]:

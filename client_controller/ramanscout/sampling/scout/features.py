@@ -1,9 +1,10 @@
 """What the network sees of the measurements in one window, class by class."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+
+from ramanscout.kernels import kernel
 
 N_FEATURES = 10
 GUIDE_FEATURES = slice(7, 10)
@@ -32,7 +33,7 @@ def describe(
     )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _describe(
     point: NDArray[np.int32],
     nearest: NDArray[np.int32],

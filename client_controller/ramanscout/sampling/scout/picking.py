@@ -1,12 +1,14 @@
 """Choosing points from the network's answer."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.kernels import kernel
+
 SPREADS = (1.2, 3.5)
 """Widths, in pixels, over which the network predicts how errors go together."""
-W = [0.1, 1.0, 4.0]
+_AREAS = (5.0, 60.0)
+"""The weight of each: somewhat under its Gaussian's area, as a point reveals only part."""
 
 
 def worth(probability: NDArray[np.float32], shared: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -17,10 +19,10 @@ def worth(probability: NDArray[np.float32], shared: NDArray[np.float32]) -> NDAr
     than a ragged edge of the same doubt.
     """
     own = 1 - np.square(probability).sum(axis=0)
-    return W[0] * own + W[1] * shared[0] + W[2] * shared[1] + 1e-9
+    return np.maximum(own, 1e-9) + _AREAS[0] * shared[0] + _AREAS[1] * shared[1]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def discount(score: NDArray[np.float32], row: int, col: int, distance: float) -> None:
     """Lower the scores around a pick, whose answer will settle some of their doubt."""
     width = 2.5 + min(distance, 12.0)
