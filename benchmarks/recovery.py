@@ -40,6 +40,8 @@ class Tally:
     """Exposures of a pixel after it was reported."""
     n_repeated: int = 0
     """Exposures that a fault cut short or took with it, and that were made anew."""
+    n_false_starts: int = 0
+    """Resumes that ended with a message before their first point, and were run again."""
 
 
 def _log(path: Path, pixel: tuple[int, int]) -> None:
@@ -105,10 +107,11 @@ class _Trial:
 
     def __init__(self, folder: Path, model: Path, seed: int) -> None:
         self.context = multiprocessing.get_context("forkserver")
-        self.context.set_forkserver_preload([__name__])
+        self.context.set_forkserver_preload([__name__, "benchmarks._warm"])
         self.folder, self.model, self.rng = folder, model, np.random.default_rng(seed)
         self.ports: dict[str, int] = {}
         self.reported: list[tuple[float, int, tuple[int, int]]] = []
+        self.n_false_starts = 0
         self.start_server()
 
     def start_server(self) -> None:
@@ -119,7 +122,7 @@ class _Trial:
         theirs.close()
         self.plan, self.ports = ours.recv()
 
-    def run_into(self, fault: str) -> None:
+    def run_into(self, fault: str, n_tries: int = 3) -> None:
         reports, theirs = self.context.Pipe(duplex=False)
         controller = self.context.Process(target=_control, args=(self.folder, self.plan, theirs))
         controller.start()
@@ -128,7 +131,12 @@ class _Trial:
             if fault != "kill early":
                 self.reported.append(reports.recv())
         except EOFError:
-            raise RuntimeError((self.folder / "last error").read_text()) from None
+            controller.join()
+            self.n_false_starts += 1
+            if n_tries == 1:
+                raise RuntimeError((self.folder / "last error").read_text()) from None
+            self.run_into(fault, n_tries - 1)
+            return
         time.sleep(self.rng.uniform(0, 0.6 if fault == "kill early" else 0.15))
         self._inflict(fault, controller)
         with suppress(EOFError):
@@ -177,6 +185,7 @@ def torture(folder: Path, model: Path, n_faults: int, seed: int) -> Tally:
     return Tally(
         n_reported=len(reported_at),
         n_lost=n_lost,
+        n_false_starts=trial.n_false_starts,
         n_exposed_again=sum(when > reported_at.get(pixel, np.inf) for when, pixel in exposed),
         n_repeated=sum(n - 1 for n in Counter(pixel for _, pixel in exposed).values()),
     )
@@ -202,3 +211,4 @@ def bench_faults() -> Iterator[Row]:
     yield Row(
         "Unreported exposures that a fault spoilt, and that were repeated", str(tally.n_repeated)
     )
+    yield Row("Resumes that had to be run again", str(tally.n_false_starts))

@@ -75,13 +75,13 @@ def test_a_poor_fit_is_reported_and_not_saved(data, tmp_path):
 
 def test_a_shift_calibration_corrects_a_scan_and_is_stored_with_it(make_bench):
     calibrate(
-        make_bench(targets.shift_standard("polystyrene", 2.0)), "shift", "--material=polystyrene"
+        make_bench(targets.shift_standard("polystyrene", 12.0)), "shift", "--material=polystyrene"
     )
     powder = particle_specimen((24, 24))
-    powder.components = np.array([np.interp(AXIS - 2, AXIS, c) for c in powder.components])
+    powder.components = np.array([np.interp(AXIS - 12, AXIS, c) for c in powder.components])
     bench = make_bench(powder)
     scan = bench.scan(calibration={"file": "calibration.json"}, sampling={"until": "20%"})
-    np.testing.assert_allclose(scan.spectra.axis, AXIS - 2, atol=0.2)
+    np.testing.assert_allclose(scan.spectra.axis, AXIS - 12, atol=0.2)
     assert scan.calibration == load_calibration(bench.folder / "calibration.json")
     points = scan.points
     assert (points["label"] == powder.labels[points["row"], points["col"]]).mean() > 0.95

@@ -3,6 +3,7 @@
 The HDF5 file is only ever replaced whole. Between replacements, points go to its journal.
 """
 
+import glob
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -61,6 +62,8 @@ def sole_writer(path: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"{path} is being written by a running scan. Stop that first.") from None
     try:
+        for half_written in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
+            half_written.unlink()  # by a writer that was killed; its points are in the journal
         yield
     finally:
         lock.release()

@@ -15,6 +15,7 @@ from ramanscout.errors import InputError, InstrumentError
 from ramanscout.formats.images import read_image
 from ramanscout.formats.model_file import load_model
 from ramanscout.instruments.spectrometer import Description
+from ramanscout.sampling.registry import make_sampler
 from ramanscout.scan.calibration import Calibration, load_calibration
 from ramanscout.scan.geometry import Geometry
 from ramanscout.scan.interpreter import Interpreter
@@ -68,9 +69,20 @@ class Inputs:
             guide=self.images.get("guide"),
             truth=self.images.get("truth"),
         )
-        Interpreter(setup, self.model, lambda _: None).rehearse()
         new_sampler(setup)
+        rehearse(setup, self.model)
         return setup
+
+
+def rehearse(setup: Setup, model: Model | None) -> None:
+    """Read and sample made-up points, so that no kernel is compiled while the beam is on."""
+    Interpreter(setup, model, lambda _: None).rehearse()
+    name = "halton" if model is None else setup.plan.sampling.sampler
+    sampler = make_sampler(name, shape=(8, 8), n_classes=2, target_error=0.1)
+    for _ in range(24):
+        row, col = sampler.ask()
+        sampler.tell((row, col), int(row > col))
+    sampler.estimate()
 
 
 def detector_axis(

@@ -22,7 +22,7 @@ from ramanscout.scan.loop import ScanLoop
 from ramanscout.scan.outcome import Outcome
 from ramanscout.scan.plan import Plan
 from ramanscout.scan.plan_file import amend, load_plan
-from ramanscout.scan.prepare import Inputs, check_temperature, detector_axis
+from ramanscout.scan.prepare import Inputs, check_temperature, detector_axis, rehearse
 from ramanscout.scan.result import ScanResult
 from ramanscout.scan.setup import Setup
 from ramanscout.spectra.axes import describe_axis, matching_bands
@@ -65,6 +65,7 @@ def resume_scan(
         return earlier
     setup = replace(earlier.setup, plan=_new_order(earlier.setup.plan, until, instrument))
     Geometry.of(setup.plan, setup.calibration)
+    rehearse(setup, earlier.model)
     with sole_writer(path), Rig(setup.plan, session.notice) as rig:
         detector = rig.describe()
         check_temperature(detector)
