@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +15,10 @@ from ramanscout.formats.outputs import atomic_write
 from ramanscout.instruments.settings import RigSettings
 from ramanscout.scan.plan import Plan
 from ramanscout.scan.plan_file import make_plan, plan_text
-from ramanscout.virtual.microscope import VirtualMicroscope
 from ramanscout.virtual.stage import Choice, Staged
+
+if TYPE_CHECKING:
+    from ramanscout.virtual.microscope import VirtualMicroscope
 
 PLAN, MODEL, TRUTH, MASK = "plan.toml", "model.h5", "truth.npy", "mask.npy"
 PORTS = "virtual.json"
@@ -81,7 +83,10 @@ def _claim(folder: Path) -> dict[str, int]:
         return {}
 
 
-def _start(staged: Staged, options: dict[str, Any], ports: dict[str, Any]) -> VirtualMicroscope:
+def _start(staged: Staged, options: dict[str, Any], ports: dict[str, Any]) -> "VirtualMicroscope":
+    # Loaded only now, so that its memory does not add to that of training.
+    from ramanscout.virtual.microscope import VirtualMicroscope
+
     try:
         return VirtualMicroscope(staged.specimen, **options, **ports)
     except InstrumentError:  # another program has one of the ports by now
