@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import h5py
 import numpy as np
 import pytest
@@ -88,6 +90,12 @@ def test_a_band_image_leaves_gaps_empty(tmp_path):
     image = read_image(tmp_path / "a.tif").ravel()
     np.testing.assert_allclose(image[:5], PARTIAL.block[:, :2].sum(axis=1), rtol=1e-6)
     assert np.isnan(image[5:]).all()
+
+
+def test_a_dead_band_does_not_blank_the_image():
+    dead = replace(MAP, block=np.where(np.arange(10) == 3, np.nan, MAP.block))
+    expected = np.delete(CUBE, 3, axis=2).sum(axis=2)
+    np.testing.assert_allclose(exports.band_image(dead), expected, rtol=1e-6)
 
 
 def test_classes_keep_their_values_and_names(tmp_path):

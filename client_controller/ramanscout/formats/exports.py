@@ -100,6 +100,9 @@ def band_image(data: Spectra, band: tuple[float, float] | None = None) -> NDArra
             f"No band lies between {low:g} and {high:g}. "
             f"The axis runs from {data.axis.min():g} to {data.axis.max():g} {data.axis_unit}."
         )
+    # A dead band, not finite in any spectrum, would blank the whole image.
+    alive = np.isfinite(data.block[:: len(data) // 200 + 1]).any(axis=0)
+    within = within & alive if (within & alive).any() else within
     sums = np.concatenate([c.sum(axis=1, dtype=float, where=within) for _, c in data.chunks()])
     return _on_grid(data, sums[None])[0]
 
