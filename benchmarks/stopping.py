@@ -21,7 +21,9 @@ def _cases(shares: bool, n: int = N_SCANS) -> list[tuple[Scene, bool, int]]:
 def _scan(scene: Scene, shares: bool, seed: int, target: float) -> tuple[float, float, bool]:
     """The error at the stop, the points over their allowance, and whether the intervals held."""
     sampler = sampler_for("scout", scene.labels, target_error=target, seed=seed)
-    looks = max(scene.original_points / 128**2 / 12, 0.004) if scene.original_points > 0 else 0.04
+    # Looks are dear, so they are spaced by how hard the scene is, and P is interpolated.
+    hardness = np.nan_to_num(scene.original_points / scene.labels.size, nan=0.6)
+    looks = hardness / (20 if target > 0.02 else 7) / (1 + 0.5 * shares)
     run = rehearse(
         sampler, scene.labels, scene.instrument(shares, seed), until=2, looks_every=looks
     )

@@ -30,10 +30,12 @@ class _FirstCompilation(event.Listener):
     announced = False
 
     def on_start(self, started: event.Event) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("ramanscout.")  # type: ignore[index]
+        ours = started.data["dispatcher"].py_func.__module__.startswith("ramanscout.")
         if ours and not self.announced:
             self.announced = True
-            logging.getLogger(__name__).warning("Compiling for this machine. Later runs are faster.")
+            logging.getLogger(__name__).warning(
+                "Compiling for this machine. Later runs are faster."
+            )
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from ramanscout import make_sampler
 from ramanscout.sampling.learning.fit_slads import fit_slads
 from ramanscout.sampling.rehearsal import rehearse, sampler_for
-from ramanscout.sampling.slads import DENSITY_RADIUS, default_model
+from ramanscout.sampling.slads import DENSITY_RADIUS, DISSENT_FLOOR, default_model
 from tests.sampling.scenes import discs, measure
 
 
@@ -60,7 +60,9 @@ def test_each_pick_is_the_best_by_full_recomputation(shape, spacing):
             sampler.tell(pixel, truth[pixel])
         image, terms = recomputed(truth, sampler.measured, spacing)
         np.testing.assert_array_equal(sampler.reconstruction(), image)
-        scores = np.where(sampler.measured, -np.inf, (terms @ coefficients).reshape(shape))
+        floor = np.where(terms[:, 2] > 0, DISSENT_FLOOR * terms[:, 2], -np.inf)
+        scores = np.maximum(terms @ coefficients, floor).reshape(shape)
+        scores[sampler.measured] = -np.inf
         (pixel,) = measure(sampler, truth, 1)
         assert scores[pixel] == pytest.approx(scores.max(), abs=1e-5)
 

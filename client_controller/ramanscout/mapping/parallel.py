@@ -40,7 +40,9 @@ def for_each_map(
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise InputError("--scheduler needs dask. Install ramanscout[cluster].") from None
+        raise InputError(
+            '--scheduler needs dask. In the source folder: pip install ".[cluster]"'
+        ) from None
     try:
         get_address_host_port(scheduler)  # a client that fails on this hangs when it is closed
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

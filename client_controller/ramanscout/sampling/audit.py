@@ -18,14 +18,12 @@ from numpy.typing import NDArray
 RISK = 0.05
 _SURE = 0.003
 """Pixels of less doubt are tallied apart: errors there are things that the sampler missed."""
-_THIN = 0.05
-H=[.6]
+_THIN, _THIN_DISCOUNT = 0.05, 0.8
 _PILOT_SHARE = 0.02
 """Share of points that are audits while the map is still far from its target."""
-_PILOT_FLOOR, _FINAL_FLOOR = 0.5, 0.88
+_PILOT_FLOOR, _FINAL_FLOOR = 0.5, 0.92
 """Share of the audits' probability that is spread evenly, early and at the end."""
 _BOLDEST = 0.96
-PW=[0.6]
 """The most of the stake that one audit can lose."""
 _RESERVE = 0.04
 """Wealth held back to start again with after a run of errors."""
@@ -103,12 +101,15 @@ class Auditor:
         self._expected = self.calibrated(belief.doubt, unmeasured)
         # Thinly spread doubt is mostly fear of particles that are not there. Audits dispel it as
         # fast as ordinary points would, so it is little reason to put them off.
-        self._expected -= H[0] * float(belief.doubt[belief.doubt < _THIN].sum()) / self._n_pixels
+        self._expected -= (
+            _THIN_DISCOUNT * float(belief.doubt[belief.doubt < _THIN].sum()) / self._n_pixels
+        )
         self._expected = max(self._expected, self._unaudited)
         self._final = not self.certified and self._worth_finishing(n_points)
         floor = 1 if self._every_point else _FINAL_FLOOR if self._final else _PILOT_FLOOR
-        doubt = (np.maximum(belief.doubt - _SURE, 1e-12) ** PW[0]).astype(float) * unmeasured
-        self._least = floor / max(np.count_nonzero(unmeasured), 1)
+        # A power under 1 reaches the fringes of doubtful areas, where an error would cost most.
+        doubt = (np.maximum(belief.doubt - _SURE, 1e-12) ** 0.6).astype(float) * unmeasured
+        self._least = floor / max(int(np.count_nonzero(unmeasured)), 1)
         self._odds = doubt * ((1 - floor) / (doubt.sum() or 1)) + self._least * unmeasured
         self._cumulative = self._odds.cumsum()
         self._mass = float(self._cumulative[-1])
@@ -128,7 +129,7 @@ class Auditor:
         ratio = self._expected / self._target
         evidence = -math.log(RISK * (self._wealth + self._reserve)[self._at_target])
         n_clean = min(evidence, 3.5) / (self._target * _FINAL_FLOOR * _BOLDEST)
-        n_clean *= np.count_nonzero(self._open) / self._n_pixels
+        n_clean *= int(np.count_nonzero(self._open)) / self._n_pixels
         reducible = ratio - self._unaudited / self._target
         return ratio < 0.75 and n_clean * reducible / (1 - ratio) ** 2 < _PATIENCE * n_points
 

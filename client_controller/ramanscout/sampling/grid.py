@@ -58,7 +58,7 @@ class Grid:
             )
         return row * cols + col
 
-    def gaps(self, measured: NDArray[np.bool_]) -> NDArray[np.float64]:
+    def gaps(self, measured: NDArray[np.bool_]) -> NDArray[np.floating]:
         """Each pixel's distance to a measured one; 0 outside the mask."""
         if not measured.any():
             return self.mask * float(np.hypot(*np.multiply(self.shape, self.spacing)))
@@ -74,7 +74,7 @@ class Grid:
         chosen = np.zeros(self.shape, bool)
         chosen[np.ix_(*lines)] = True
         chosen &= self.mask
-        # Where the mask cut lattice points off, take one bare pixel of each cell until none is left.
+        # Where the mask cut the lattice, add a bare pixel of each cell until none is left.
         while len(bare := np.argwhere(2 * self.gaps(chosen) > diameter)):
             _, firsts = np.unique(bare // steps, axis=0, return_index=True)
             chosen[*bare[firsts].T] = True

@@ -6,6 +6,8 @@ in any order of arrival. Blocks of pixels know their farthest neighbour, so a ne
 only the blocks that it can change.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +26,8 @@ def squared_distance(key: int) -> np.float32:
 
 
 @kernel(inline="always")
-def flat_index(key: int) -> np.uint32:
+def flat_index(key: int) -> Any:
+    """Unsigned, which spares numba the test for a negative index."""
     return np.uint32(key)
 
 
@@ -72,7 +75,7 @@ class Neighbours:
     def update(self) -> None:
         if not self._waiting:
             return
-        points = np.array(self._waiting)
+        points = np.array(self._waiting, np.int64)
         self._waiting.clear()
         _update(
             points,
@@ -117,11 +120,20 @@ def _update(
     blocks: NDArray[np.float32],
     districts: NDArray[np.float32],
 ) -> None:
+    near = np.inf
     if len(points) > 1:
         # In raster order every point would displace a neighbour of all pixels below it.
+        points = np.unique(points)
         points = points[np.argsort(points * 2654435761 % 2**32)]
+        # Many points first go to the blocks near them, so that most far blocks then refuse them.
+        near = 2.0 * len(known) / len(points)
+    for ring in ((-1.0, near), (near, np.inf)):
+        if ring[0] == np.inf:
+            break
+        for point in points:
+            _add(point, ring, keys, known, changed, listed, stretch, farthest, blocks, districts)
     for point in points:
-        _add(point, keys, known, changed, listed, stretch, farthest, blocks, districts)
+        known[point] = True
         spread[point, 0] = spread[point, 1] = 0
     if discrete:
         _vote(keys, image, spread, known, changed, listed)
@@ -132,6 +144,7 @@ def _update(
 @kernel(error_model="numpy")
 def _add(
     point: int,
+    ring: tuple[float, float],
     keys: NDArray[np.int64],
     known: NDArray[np.bool_],
     changed: NDArray[np.int32],
@@ -141,30 +154,30 @@ def _add(
     blocks: NDArray[np.float32],
     districts: NDArray[np.float32],
 ) -> None:
+    """Offer a point to the blocks whose squared distance from it lies within ``ring``."""
     rows, cols = farthest.shape
     row, col = divmod(point, cols)
     down, across = stretch[0], stretch[1]
     is_new = not known[point]
-    known[point] = True
     farthest[row, col] = -1
     enlist(changed, listed, point, 3)
     for i in range(districts.shape[0]):
         for j in range(districts.shape[1]):
             gap = down * _gap(row, i, _BLOCK**2) ** 2 + across * _gap(col, j, _BLOCK**2) ** 2
-            if np.float32(gap) > districts[i, j]:
+            if gap > ring[1] or np.float32(gap) > districts[i, j]:
                 continue
             districts[i, j] = -1
             for a in range(i * _BLOCK, min((i + 1) * _BLOCK, blocks.shape[0])):
                 for b in range(j * _BLOCK, min((j + 1) * _BLOCK, blocks.shape[1])):
                     gap = down * _gap(row, a, _BLOCK) ** 2 + across * _gap(col, b, _BLOCK) ** 2
-                    if np.float32(gap) <= blocks[a, b]:
+                    if ring[0] < gap <= ring[1] and np.float32(gap) <= blocks[a, b]:
                         bound = np.float32(-1)
                         for r in range(a * _BLOCK, min((a + 1) * _BLOCK, rows)):
                             rise = down * (r - row) ** 2
                             for c in range(b * _BLOCK, min((b + 1) * _BLOCK, cols)):
                                 squared = np.float32(rise + across * (c - col) ** 2)
                                 if squared <= farthest[r, c]:
-                                    index = np.uint32(r * cols + c)
+                                    index = flat_index(r * cols + c)
                                     enlist(changed, listed, index, 2)
                                     if is_new:
                                         farthest[r, c] = _insert(keys, index, squared, point)
@@ -177,9 +190,10 @@ def _add(
 def _insert(keys: NDArray[np.int64], index: int, squared: np.float32, point: int) -> np.float32:
     """Put a point among a pixel's neighbours; return the squared distance of the farthest."""
     key = np.int64(np.float32(squared).view(np.int32)) << 32 | point
+    before = np.int64(0)
     for rank in range(N_NEIGHBOURS):
         held = keys[index, rank]
-        keys[index, rank], key = min(held, key), max(held, key)
+        keys[index, rank], before = min(held, max(before, key)), held
     last = keys[index, N_NEIGHBOURS - 1]
     return np.float32(np.inf) if last == NOBODY else squared_distance(last)
 

@@ -55,7 +55,7 @@ def _disagreement(
 
 
 @kernel()
-def _weights(offsets: NDArray[np.float64], spline: bool) -> NDArray[np.float64]:
+def _weights(offsets: NDArray[np.float64], spline: bool) -> NDArray[np.floating]:
     """Weights at the origin of a cubic spline, or of ordinary Kriging with exponential decay."""
     n = len(offsets)
     size = n + 3 if spline else n + 1

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ramanscout.kernels import kernel
 from ramanscout.sampling.greedy import Greedy
-from ramanscout.sampling.neighbours import distortion, enlist, squared_distance
+from ramanscout.sampling.neighbours import distortion, enlist, flat_index, squared_distance
 from ramanscout.sampling.paper_rule import PaperRule
 from ramanscout.sampling.readings import Told
 from ramanscout.sampling.sampler import Task
@@ -22,6 +22,9 @@ from ramanscout.sampling.sampler import Task
 N_TERMS = 28
 DENSITY_RADIUS = 4
 """The original's radius at 128 x 128. Fixed, so that one model and one cost serve all grids."""
+DISSENT_FLOOR = 0.06
+"""The least score for each unit of z2. The fitted quadratic dips where few neighbours dissent,
+and would leave the last stray pixels beside an edge until the open ground is full."""
 _SCALED = np.array([0, 1, 1, 0, 0, 1, 1])
 """Which of 1, z1 .. z6 grow with the scale of continuous values."""
 _PAIRS = np.triu_indices(7)
@@ -129,8 +132,8 @@ def _descriptors(
 ) -> tuple[float, ...]:
     rows, cols = crowd.shape
     row, col = divmod(np.uint32(index), np.uint32(cols))
-    left, right = index - (col > 0), index + (col < cols - 1)
-    above, below = index - cols * (row > 0), index + cols * (row < rows - 1)
+    left, right = flat_index(index - (col > 0)), flat_index(index + (col < cols - 1))
+    above, below = flat_index(index - cols * (row > 0)), flat_index(index + cols * (row < rows - 1))
     return (
         1.0,
         np.float64(spread[index, 0]),
@@ -195,4 +198,4 @@ def _rescore(
                 factor += coefficients[term + j - i] * z[j]
             score += factor * z[i]
             term += 7 - i
-        scores[index] = score
+        scores[index] = max(score, DISSENT_FLOOR * z[2]) if discrete and z[2] else score

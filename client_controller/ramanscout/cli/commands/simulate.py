@@ -54,7 +54,7 @@ def simulate(
     names = [name.strip().lower() for name in names]
     if trained and trained.sampler not in names:
         raise InputError(f"{sampler_model} is for {trained.sampler}. Add that --sampler.")
-    options = {"target_error": target, "stop_rule": stop_rule, "seed": seed}
+    options: dict[str, Any] = {"target_error": target, "stop_rule": stop_rule, "seed": seed}
     options["guide"] = read_guide(guide) if guide else None
     made = {
         name: sampler_for(

@@ -1,4 +1,4 @@
-"""Rebuild a shipped model from generated shapes: ``python -m ramanscout.sampling.learning NAME``."""
+"""Rebuild a shipped model: ``python -m ramanscout.sampling.learning NAME``."""
 
 import json
 import sys

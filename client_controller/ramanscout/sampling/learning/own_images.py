@@ -19,7 +19,7 @@ def mixed_with_generated(images: Sequence[NDArray[np.integer]]) -> LabelSource:
     def source(rng: Generator, shape: tuple[int, int], n_classes: int, fine: int) -> Labels:
         if rng.random() > _OWN_SHARE:
             return random_labels(rng, shape, n_classes, fine)
-        image = images[rng.integers(len(images))]
+        image = images[int(rng.integers(len(images)))]
         image = np.pad(
             image,
             [(0, max(a - b, 0)) for a, b in zip(shape, image.shape, strict=True)],

@@ -58,7 +58,8 @@ def mixed_scene(rng: Generator, fine_labels: Labels, n_classes: int, fine: int) 
     noise = np.full(labels.shape, level, np.float32)
     if rng.random() < 0.3:
         noise /= np.sqrt(rng.integers(1, 5, labels.shape))
-    shares = np.maximum(shares + noise * rng.standard_normal(shares.shape, np.float32), 0) + 1e-6
+    shares += noise * rng.standard_normal(shares.shape, np.float32)
+    np.maximum(shares, 1e-6, out=shares)
     shares /= shares.sum(axis=0)
     if rng.random() < 0.4:
         noise *= ASSUMED_SHARE_NOISE / level

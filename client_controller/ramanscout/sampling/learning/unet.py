@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from itertools import pairwise
 
 import onnx
 import torch
@@ -70,7 +71,7 @@ class UNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(_WIDTHS, _WIDTHS[1:], strict=False))
+        steps = list(pairwise(_WIDTHS))
         self.stem = _Conv(N_FEATURES, _WIDTHS[0], 4, 2)
         self.encode = nn.ModuleList(_Block(width) for width in _WIDTHS)
         self.down = nn.ModuleList(_Conv(fine, coarse, 2, 2) for fine, coarse in steps)

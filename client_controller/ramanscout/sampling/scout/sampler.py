@@ -54,7 +54,8 @@ class Scout(Sampler):
         seeing = self._tiles.seeing(row, col) & self._in_use
         self._news[seeing] += 1 + 3 * (told.label != self._working.labels[index])
         self._shown_is_stale |= seeing
-        self._credit = min(self._credit + _ALLOWANCE, 100 * _ALLOWANCE * len(self._best))
+        most = max(100 * _ALLOWANCE * len(self._best), self._last_cost)
+        self._credit = min(self._credit + _ALLOWANCE, most)
 
     def _choose(self) -> tuple[int, Draw | None]:
         if not self._start and self._news.any():
@@ -125,7 +126,7 @@ class Scout(Sampler):
         self._news[self._in_use] = np.inf
 
     def _belief(self) -> Belief:
-        for tile in np.flatnonzero(self._shown_is_stale):
+        for tile in np.flatnonzero(self._shown_is_stale).tolist():
             self._keep(self._shown, self._tiles.cores[tile], self._tiles.judge(tile, _FINAL_TURNS))
         self._shown_is_stale[:] = False
         return self._shown

@@ -17,7 +17,8 @@ _HALO = 16
 _PRESENT = 0.25
 """The share at which a class counts as seen."""
 _MOST_VISITS = 4
-REV = [0.4]
+_AGAIN = 0.25
+"""What a second reading of a noisy pixel is worth, against the first."""
 
 Window = tuple[slice, slice]
 
@@ -42,7 +43,7 @@ class Tiles:
         self._evidence, self._model, self._guide = evidence, model, guide
         edges = [_edges(side) for side in shape]
         self.cores: list[Window] = list(
-            product(*([slice(*pair) for pair in pairwise(line)] for line in edges))  # type: ignore[arg-type]
+            product(*([slice(*pair) for pair in pairwise(line)] for line in edges))
         )
         self._windows = [
             (_with_halo(rows, shape[0]), _with_halo(cols, shape[1])) for rows, cols in self.cores
@@ -74,12 +75,12 @@ class Tiles:
         if self._guide is not None:
             self._guide.describe(window, classes, features[:, GUIDE_FEATURES])
         answers = [self._model(features, turn) for turn in turns]
-        probability, shared = (sum(parts) / len(turns) for parts in zip(*answers, strict=True))
+        probability, shared = (np.mean(parts, axis=0) for parts in zip(*answers, strict=True))
         labels = classes[probability[:n_seen].argmax(axis=0)].astype(np.int16)
         doubt = 1 - probability[:n_seen].max(axis=0)
         score = worth(probability, shared)
         worth_again = ~points["settled"] & (points["visits"] < _MOST_VISITS)
-        score[*pixels.T] *= worth_again * REV[0] / points["visits"]
+        score[*pixels.T] *= worth_again * _AGAIN / points["visits"]
         settled = points["settled"]
         labels[*pixels[settled].T] = shares[settled].argmax(axis=1)
         doubt[*pixels[settled].T] = 0
