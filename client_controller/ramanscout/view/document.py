@@ -17,8 +17,11 @@ from ramanscout.mapping.explore import Exploration, explore
 from ramanscout.mapping.images import to_image
 from ramanscout.mapping.parallel import for_each_chunk
 from ramanscout.scan.events import StopReason
+from ramanscout.spectra.axes import describe_axis
+from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import Spectra
 from ramanscout.spectra.preprocessing import Preprocessing
+from ramanscout.spectra.quality import measured_bands
 
 if TYPE_CHECKING:
     from ramanscout.scan.result import ScanResult
@@ -40,7 +43,9 @@ class Document:
         self.data = stored if stored is not None and stored.axis_unit != "nm" else file.read()
         model = self.scan and self.scan.model
         self.preprocessing = preprocessing or (model.preprocessing if model else Preprocessing())
-        self.preprocessing.bands(self.data.axis)  # refuses a crop that leaves nothing
+        sample = self.data.block[spread_rows(len(self.data), 20)]
+        self.bands = measured_bands(sample, self.preprocessing.bands(self.data.axis))
+        """Those that preprocessing keeps, less any that are dead in every spectrum."""
         self._grid = self.data if self.data.shape else _in_rows(self.data)
         assert self._grid.shape is not None
         self.shape = self._grid.shape
@@ -84,11 +89,13 @@ class Document:
         """The mean of the processed spectra over a band: chemistry without the background."""
         self._require_spectra()
         data, means = self.data, np.empty(len(self.data), np.float32)
-        axis = data.axis[self.preprocessing.bands(data.axis)]
-        within = Preprocessing(crop=band).bands(axis)
+        axis = data.axis[self.bands]
+        within = (axis >= min(band)) & (axis <= max(band))
+        if not within.any():
+            raise InputError(f"That range holds none of the {describe_axis(axis)}. Widen it.")
 
         def average(rows: slice) -> None:
-            spectra = self.preprocessing(data.block[rows], data.axis).spectra
+            spectra = self.preprocessing(data.block[rows][:, self.bands], axis).spectra
             means[rows] = spectra[:, within].mean(axis=1)
 
         for_each_chunk(data, average)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.errors import InputError
 from ramanscout.formats.regions import UNLABELLED, Regions, read_regions, write_labels
 
 MAX_UNDO = 1000
@@ -66,7 +67,13 @@ class LabelStore:
         opposite = _Change(change.pixels, self.labels[change.pixels], self.names)
         labels = self.labels.copy()
         labels[change.pixels] = change.labels
-        write_labels(self.path, labels.reshape(self._shape), change.names)
+        try:
+            write_labels(self.path, labels.reshape(self._shape), change.names)
+        except OSError as error:
+            raise InputError(
+                f"{self.path} cannot be written ({error.strerror}), so that edit was not made. "
+                "Make room there, or start the view with --out and another folder."
+            ) from None
         self.labels, self.names, self._seen = labels, change.names, self.path.read_bytes()
         self.revision += 1
         return opposite

@@ -25,8 +25,6 @@ from ramanscout.view.pictures import Json, class_picture
 Pixel = Annotated[int, Field(ge=0, lt=2**31)]
 """Counted row by row."""
 MAX_NAME_LENGTH = 80
-_FIRST_CLUSTER_COLOUR = 7
-"""Clusters are not classes, so they start at colours which few classes reach."""
 
 
 class Labelling:
@@ -124,7 +122,9 @@ class Labelling:
                 return None
             names = [f"cluster {number + 1}" for number in range(len(self._typical))]
             shown = np.where(self._clusters < 0, NO_DATA, self._clusters)
-            return class_picture(shown, names, _FIRST_CLUSTER_COLOUR) | {
+            # Greys, so that colour always means a class.
+            greys = ["#" + f"{round(it):02X}" * 3 for it in np.linspace(235, 70, len(names))]
+            return class_picture(shown, names, greys.__getitem__) | {
                 "counts": [len(pixels) for pixels in self._typical],
                 "examples": [pixels[0] if len(pixels) else None for pixels in self._typical],
             }

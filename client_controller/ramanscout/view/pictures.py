@@ -1,7 +1,7 @@
 """Images as the page takes them: a byte for each pixel, and what the bytes mean."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +19,16 @@ def packed(image: NDArray[Any]) -> str:
 
 
 def class_picture(
-    labels: NDArray[np.integer], names: Sequence[str], first_colour: int = 0, inferred: bool = False
+    labels: NDArray[np.integer],
+    names: Sequence[str],
+    colour: Callable[[int], str] = class_colour,
+    inferred: bool = False,
 ) -> Json:
     """``inferred`` makes the page mark the measured pixels. No data is left clear."""
     codes = labels - NO_DATA
     counts = np.bincount(codes.ravel(), minlength=len(names) - NO_DATA)
     key = [
-        {
-            "code": label - NO_DATA,
-            "name": name,
-            "colour": class_colour(label + first_colour * (label >= 0)),
-        }
+        {"code": label - NO_DATA, "name": name, "colour": colour(label)}
         for label, name in label_names(names).items()
         if label >= 0 or (label != NO_DATA and counts[label - NO_DATA])
     ]

@@ -29,10 +29,11 @@ def scan_images(
         points = class_picture(np.where(measured, 0, NO_DATA), ["measured"])
         return {"measured": packed(measured), "pictures": {"points": points}}
     doubt = np.where(labels == NO_DATA, np.nan, uncertainty)
+    inferred = bool((~measured & (labels != NO_DATA)).any())
     pictures = {
-        "scan": class_picture(labels, class_names, inferred=True),
+        "scan": class_picture(labels, class_names, inferred=inferred),
         "points": class_picture(np.where(measured, labels, NO_DATA), class_names),
-        "uncertainty": value_picture(doubt, "Uncertainty", (0, 1), inferred=True),
+        "uncertainty": value_picture(doubt, "Uncertainty", (0, 1), inferred=inferred),
     }
     return {"measured": packed(measured), "pictures": pictures}
 

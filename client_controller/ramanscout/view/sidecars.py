@@ -1,6 +1,7 @@
 """Where the view keeps what is made in it."""
 
 import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +15,14 @@ class Sidecars:
 
     @classmethod
     def of(cls, file: MapFile, folder: Path | None = None) -> "Sidecars":
-        """In ``folder``, or else beside the file, or here if that place is read-only."""
-        beside = file.path.parent if os.access(file.path.parent, os.W_OK) else Path()
+        """In ``folder``, or else beside the file, or in a new folder if that is read-only."""
+        beside = file.path.parent
+        if not os.access(beside, os.W_OK):
+            # Every patient's folder may hold a map.wdf, so each gets a stand-in of its own.
+            place = beside.resolve()
+            beside = Path(f"view-{place.name}-{zlib.crc32(os.fsencode(place)):08x}")
         name = file.path.name + (f".item{file.item}" if file.item else "")
-        return cls((folder or beside).absolute() / name)
+        return cls((folder or beside) / name)
 
     labels = property(lambda self: self._ending(".labels.json"))
     model = property(lambda self: self._ending(".model.h5"))

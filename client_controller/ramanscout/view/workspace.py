@@ -15,7 +15,7 @@ from ramanscout.mapping.images import pc_colours, quartile_overlay
 from ramanscout.mapping.training import exposures_of, labels_of
 from ramanscout.report.wording import percent
 from ramanscout.spectra.preprocessing import Preprocessing
-from ramanscout.spectra.quality import UNUSABLE, Flag, flag_levels, measured_bands
+from ramanscout.spectra.quality import UNUSABLE, Flag, flag_levels
 from ramanscout.view.actions import action, actions_of
 from ramanscout.view.document import Document
 from ramanscout.view.label_store import LabelStore
@@ -132,10 +132,10 @@ class Workspace:
 
 def _processed(document: Document, raw: np.ndarray) -> Json:
     data, flags = document.data, np.zeros(1, np.uint8)
-    bands = measured_bands(raw, np.arange(len(data.axis)))
+    bands = document.bands
     counts = np.ascontiguousarray(raw[:, bands], np.float32)
     if not np.isfinite(counts).all():
-        return {"fault": "it has no finite values"}
+        return {"fault": "it has gaps"}
     flag_levels(counts, data.saturation, flags)
     if flags[0] & UNUSABLE:
         return {"fault": "it is saturated" if flags[0] & Flag.SATURATED else "it is empty"}
@@ -148,7 +148,7 @@ def _open_labels(file: MapFile, document: Document, default: Path) -> LabelStore
     shape, given = document.label_shape, file.labels
     names = document.scan.class_names if document.scan else ()
     if given is None or _is_own(given):
-        return LabelStore(check_output((given or default).absolute(), [file.path]), shape, names)
+        return LabelStore(check_output(given or default, [file.path]), shape, names)
     regions = read_regions(given, shape, pixels=document.data.pixels, image_shape=file.labels_shape)
     if default.exists():
         raise InputError(

@@ -3,7 +3,7 @@
 import { call, inTurn } from "./api.js";
 import { $, count, element, fill, onSubmit, soft, swatch } from "./dom.js";
 import { edit } from "./labels.js";
-import { offer, show } from "./layers.js";
+import { offer, showAlone } from "./layers.js";
 import { inspect } from "./spectra.js";
 import { onChange, state } from "./state.js";
 
@@ -13,7 +13,7 @@ export async function startClusters() {
   onSubmit("#cluster-form", async () => {
     const args = { n_clusters: $("#cluster-form input").valueAsNumber };
     take(await call("suggest", args, "Finding clusters"));
-    await show("clusters");
+    await showAlone("clusters");
   });
   $("#adopt-clusters").onclick = () => adopt({ ...clusters.key.map((it) => it.name) });
   onChange(() => clusters && listedFor !== state.labels && list());

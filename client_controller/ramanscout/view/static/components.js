@@ -9,15 +9,15 @@ import { choices, choose, onChange, state, update } from "./state.js";
 const loadingPlot = new Plot($("#loading"));
 
 export function startComponents() {
-  $("#find-components").onclick = find;
+  $("#find-components").onclick = () => find(true);
   onChange(render);
-  if (choices.components && !state.running) return find();
+  if (choices.components && !state.running) return find(false);
 }
 
-async function find() {
+async function find(asked) {
   const found = await call("components", {}, "Finding components");
   const components = found.map((it, at) => ({ ...it, number: at + 1, canvas: canvasOf(unpack(it.rgba)) }));
-  choices.components ??= [0];
+  if (asked && !choices.components?.length) choices.components = [0];
   fill("#components", components.map(row));
   $("#find-components").hidden = !state.running;
   update({ components });
@@ -28,12 +28,13 @@ function row({ number, explained, colours }, index) {
     const others = choices.components.filter((other) => other !== index);
     choose({ components: target.checked ? [...others, index] : others });
   };
-  const box = element("input", { type: "checkbox", checked: choices.components.includes(index), onchange });
+  const box = element("input", { type: "checkbox", onchange });
   const share = element("span", { className: "soft grow" }, `${explained} of variance`);
   return element("label", { className: "item" }, box, `PC ${number}`, share, colours.map(swatch));
 }
 
 function render() {
+  $("#components").querySelectorAll("input").forEach((box, at) => (box.checked = choices.components.includes(at)));
   const shown = state.components[choices.components?.at(-1)];
   $("#loading-pane").hidden = !shown;
   if (!shown) return;

@@ -111,6 +111,7 @@ function render() {
   }
   $("#undo").disabled = !canUndo;
   $("#redo").disabled = !canRedo;
+  $("#no-classes").hidden = key.length > 0;
   $("#adopt-file").hidden = !state.file.has_file_labels || key.length > 0;
   $("#brush-size").textContent = `${choices.brush} px`;
   $("#labels-file").textContent = `${saved ? "Saved" : "Labels will be saved as you go"} in ${path}`;

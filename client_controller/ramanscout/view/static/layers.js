@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, brief, element, fill, named } from "./dom.js";
-import { ramp, shownComponents } from "./map.js";
+import { NOTHING, ramp, shownComponents } from "./map.js";
 import { Picture, RAMPS } from "./pictures.js";
 import { choices, onChange, state, update } from "./state.js";
 
@@ -28,12 +28,19 @@ export function offer(layer, source) {
 
 export const offered = () => Object.keys(TITLES).filter((layer) => layer in sources);
 
+/** An image that the user asks for is shown bare, without the components over it. */
+export function showAlone(layer) {
+  choices.components &&= [];
+  return show(layer);
+}
+
 export async function show(layer) {
   const [source, before] = [sources[layer], choices.layer];
   choices.layer = layer;
   showChoices();
   try {
-    if (!source.picture || (source.action && state.running)) {
+    if (!source.picture || source.unfinished) {
+      source.unfinished = state.running;
       source.picture = new Picture(await call(source.action, source.args, "Making the image"));
     }
   } catch (error) {
@@ -50,7 +57,7 @@ function showChoices() {
   const layers = offered();
   // Buttons are kept while a scan runs: one that is replaced in the middle of a click loses it.
   if ($("#layers").children.length !== layers.length) {
-    fill("#layers", layers.map((it) => element("button", { onclick: () => show(it) }, TITLES[it])));
+    fill("#layers", layers.map((it) => element("button", { onclick: () => showAlone(it) }, TITLES[it])));
   }
   layers.forEach((it, at) => ($("#layers").children[at].ariaPressed = it === choices.layer));
 }
@@ -61,12 +68,13 @@ function showKey() {
   const components = shownComponents().flatMap(({ number, colours }) =>
     ["low", "high"].map((end, at) => ({ name: `PC ${number} ${end}`, colour: colours[at] })),
   );
+  const gaps = !inferred && state.file.has_grid && state.measured.codes.includes(0);
   fill(
     "#key",
     scale && entry(`${scale.title}:`, entry(brief(scale.low)), rampBar(), entry(brief(scale.high))),
     [...(key ?? []), ...components].map((it) => entry(named(it))),
     inferred && entry("▪ measured; the rest is inferred"),
-    !inferred && state.picture && state.file.is_scan && entry(named({ colour: "#2b303b", name: "not measured" })),
+    gaps && (state.underlay ? entry("clear where not measured") : entry(named({ colour: NOTHING, name: "not measured" }))),
   );
 }
 

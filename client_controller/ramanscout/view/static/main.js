@@ -9,7 +9,7 @@ import { offer, offered, show } from "./layers.js";
 import { pixelAt, startMap } from "./map.js";
 import { Picture } from "./pictures.js";
 import { firstStatus, showStatus, watchScan } from "./scan.js";
-import { inspect, startSpectra } from "./spectra.js";
+import { inspect, nearestMeasured, startSpectra } from "./spectra.js";
 import { choices, choose, onChange, state, update } from "./state.js";
 import { startStepping } from "./stepping.js";
 import { offerClassImage, startTraining } from "./training.js";
@@ -24,24 +24,19 @@ async function start() {
   startTabs();
   if (state.running) showStatus(live);
   else await showStored();
-  await show(firstLayer()).catch(complain);
+  const wanted = choices.layer ?? (state.file.is_scan ? null : "classes");
+  const first = offered().includes(choices.layer) ? choices.layer : offered()[0];
+  await show(first).catch(complain);
   const extras = [startUnderlay(), startComponents()].map((it) => it?.catch(complain));
   if (state.running && !(await watchToTheEnd())) return;
   const [rows, cols] = state.file.shape;
-  inspect(choices.pixel ?? state.marked ?? pixelAt([cols / 2, rows / 2]));
+  inspect(choices.pixel ?? state.marked ?? nearestMeasured(pixelAt([cols / 2, rows / 2])));
   await startLabels();
   startStepping();
   await startClusters();
-  if (choices.layer !== wantedLayer && wantedLayer === "clusters") await show(firstLayer());
   await Promise.all([startTraining(), ...extras]);
+  if (choices.layer === first && offered().includes(wanted) && !live) await show(wanted);
   document.body.dataset.ready = true;
-}
-
-const wantedLayer = choices.layer;
-
-function firstLayer() {
-  const preferred = [wantedLayer, state.file.is_scan && offered()[0], "classes", "total"];
-  return preferred.find((layer) => offered().includes(layer));
 }
 
 async function describe(refresh) {
@@ -49,10 +44,11 @@ async function describe(refresh) {
   Object.assign(state, { file, measured: Picture.mask(file.measured, "#11141a") });
   const size = file.pixel_size_um && [...new Set(file.pixel_size_um.map((side) => brief(side)))].join(" × ");
   const grid = `${file.shape.join(" × ")} pixels${size ? ` of ${size} µm` : ""}`;
+  const loose = `${count(file.n_spectra)} spectra without a grid, laid out in order`;
   document.title = `${file.name} · RamanScout`;
   $("#name").textContent = file.name;
   $("#facts").textContent = [
-    file.has_grid ? grid : `${count(file.n_spectra)} spectra without a grid, laid out in order`,
+    file.has_grid ? grid : file.n_spectra > 1 ? loose : "one spectrum",
     `${count(file.axis.length)} bands`,
     ...(file.simulated ? ["simulated spectra"] : []),
   ].join(" · ");

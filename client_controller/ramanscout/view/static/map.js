@@ -4,6 +4,7 @@ import { $, brief, roundStep } from "./dom.js";
 import { choices, onChange, state } from "./state.js";
 import { circle, strokeTwice, Viewport } from "./viewport.js";
 
+export const NOTHING = "#07080b";
 const LEAST_PIXEL_FOR_DOTS = 3;
 const MOST_ELONGATED = 8;
 
@@ -59,8 +60,7 @@ export function ramp() {
   return choices.tab === "label" || shownComponents().length ? "grey" : "viridis";
 }
 
-export const shownComponents = () =>
-  choices.tab === "train" ? [] : state.components.filter((_, at) => choices.components?.includes(at));
+export const shownComponents = () => state.components.filter((_, at) => choices.components?.includes(at));
 
 function hover(point) {
   pointer = point;
@@ -86,8 +86,7 @@ function draw(context) {
   }
   if (state.region) strokeTwice(context, onScreen(state.region.edges));
   if (state.marked !== null && state.mode !== "aligning") {
-    const radius = Math.max(0.75 * Math.min(...viewport.scale), 7);
-    strokeTwice(context, circle(viewport.toScreen(centreOf(state.marked)), radius), 2);
+    strokeTwice(context, circle(viewport.toScreen(centreOf(state.marked)), 8), 2);
   }
   tool().draw?.(context);
   if (state.file.has_grid) drawScaleBar(context);
@@ -107,7 +106,7 @@ export function drawPixels(context, canvas) {
 function drawImages(context) {
   const [rows, cols] = state.file.shape;
   const overlays = shownComponents();
-  context.fillStyle = "#2b303b";
+  context.fillStyle = NOTHING;
   context.fillRect(0, 0, cols, rows);
   if (state.underlay) {
     const [[a, c, e], [b, d, f]] = state.underlay.affine;
@@ -117,10 +116,15 @@ function drawImages(context) {
     context.restore();
     context.globalAlpha = state.mode === "aligning" ? Math.max(choices.opacity, 0.85) : choices.opacity;
   }
+  // What else is coloured steps back from the labels that are being painted.
+  const faint = choices.tab === "label" ? 0.5 : 1;
+  context.save();
+  if (state.picture?.key && choices.layer !== "clusters") context.globalAlpha *= faint;
   // Components belong straight on the image beneath, as in the tissue paper.
   const replaced = state.underlay && overlays.length && state.picture?.scale;
   if (state.picture && !replaced) drawPixels(context, state.picture.canvas(ramp()));
-  if (choices.tab === "label") context.globalAlpha *= 0.45;
+  context.restore();
+  context.globalAlpha *= faint;
   for (const component of overlays.toReversed()) drawPixels(context, component.canvas);
 }
 
@@ -129,7 +133,7 @@ function drawMeasured(context) {
   const [[rows, cols], [across, down]] = [state.file.shape, viewport.scale];
   const side = Math.min(across, down);
   if (side < LEAST_PIXEL_FOR_DOTS) {
-    context.globalAlpha = 0.6;
+    context.globalAlpha = 0.55;
     viewport.inGrid(context, () => drawPixels(context, state.measured.canvas()));
     context.globalAlpha = 1;
     return;

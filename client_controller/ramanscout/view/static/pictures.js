@@ -4,7 +4,7 @@ import { state } from "./state.js";
 
 export const RAMPS = {
   viridis: ["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"],
-  grey: ["#282828", "#f4f4f4"],
+  grey: ["#3c3c3c", "#f4f4f4"],
   doubt: ["#f7f4ee", "#fdcc8a", "#fc8d59", "#d7301f", "#7f0000"],
 };
 

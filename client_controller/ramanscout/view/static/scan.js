@@ -11,7 +11,6 @@ import { showLatest } from "./spectra.js";
 import { onChange, state, update } from "./state.js";
 
 const POLL_MS = 400;
-const SECOND_THOUGHTS_MS = 4000;
 const errorPlot = new Plot($("#error-plot"));
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 const percent = (share) => `${brief(100 * share)}%`;
@@ -56,8 +55,8 @@ function startSteering() {
   $("#stop").onclick = ({ target, detail }) => {
     if (target.textContent !== "Stop") return detail < 2 && steer("stop");
     target.textContent = "Really stop?";
-    setTimeout(() => (target.textContent = "Stop"), SECOND_THOUGHTS_MS);
   };
+  $("#stop").onblur = $("#stop").onmouseleave = ({ target }) => (target.textContent = "Stop");
   $("#refine").onclick = () => update({ mode: state.mode === "refining" ? null : "refining" });
   $("#region button").onclick = () => refine([]);
   const hint = "Draw round the region to measure in full. Esc cancels.";

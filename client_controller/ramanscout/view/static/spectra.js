@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, brief, count, element, fill, onSubmit } from "./dom.js";
-import { offer, show } from "./layers.js";
+import { offer, showAlone } from "./layers.js";
 import { centreOf, pixelAt, placeOf, toolSources } from "./map.js";
 import { AXIS_TITLES, Plot } from "./plot.js";
 import { choices, onChange, state, update } from "./state.js";
@@ -49,7 +49,7 @@ export function showLatest(newest) {
   update({ marked: latest.pixel });
 }
 
-function nearestMeasured(pixel) {
+export function nearestMeasured(pixel) {
   const [{ codes }, [x, y]] = [state.measured, centreOf(pixel)];
   if (codes[pixel]) return pixel;
   let [nearest, least] = [null, Infinity];
@@ -71,7 +71,7 @@ function offerBand(band) {
 function showBand(band) {
   offerBand(band);
   update();
-  return show("band");
+  return showAlone("band");
 }
 
 function render() {
@@ -93,7 +93,7 @@ function render() {
     band: band(true),
     empty: `This spectrum cannot be used: ${fault}.`,
   });
-  fill("#spectrum-title", element("b", {}, heading()), " ", remarks().join(" · "));
+  fill("#spectrum-title", element("b", {}, heading()), remarks().map((remark) => ` · ${remark}`));
   $("#raw").dataset.pixel = spectrum.pixel;
 }
 
@@ -106,7 +106,7 @@ function remarks() {
   const { pixel, exposure_s: exposure, class_name: found } = spectrum;
   const label = state.labels?.nameAt(pixel);
   return [
-    state.file.has_grid && `at ${placeOf(pixel)}`,
+    state.file.has_grid && placeOf(pixel),
     exposure && `${brief(exposure)} s`,
     found ?? state.picture?.nameAt(pixel),
     label && `labelled ${label}`,

@@ -10,7 +10,7 @@ export const choices = {
   tool: "brush",
   brush: null,
   components: null,
-  opacity: 0.6,
+  opacity: null,
   camera: null,
   ...JSON.parse(sessionStorage.getItem(location.pathname)),
 };

@@ -3,10 +3,11 @@
 import { call, inTurn } from "./api.js";
 import { $, count, element, fill } from "./dom.js";
 import { chosenClass, edit, undo } from "./labels.js";
-import { centreOf, viewport } from "./map.js";
+import { centreOf, toolSources, viewport } from "./map.js";
 import { inspect } from "./spectra.js";
 import { choices, choose, onChange, state, update } from "./state.js";
 
+const TYPED_IN = "input:not([type=range]), select";
 const visited = [];
 
 export function startStepping() {
@@ -17,6 +18,8 @@ export function startStepping() {
     update({ mode: state.mode === "stepping" ? null : "stepping" });
     if (state.mode) inTurn(() => advance(null));
   };
+  const hint = "Press the number of this spectrum's class, or Space if it is unclear.";
+  toolSources.unshift(() => state.mode === "stepping" && { ...toolSources.at(-1)(), hint });
   addEventListener("keydown", (event) => {
     const act = choices.tab === "label" && !event.target.matches(TYPED_IN) && actionOf(event);
     if (!act) return;
@@ -33,8 +36,6 @@ export function startStepping() {
   });
   update();
 }
-
-const TYPED_IN = "input:not([type=range]), select";
 
 function actionOf({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
   if (ctrlKey || metaKey) return { z: () => undo(shiftKey), y: () => undo(true) }[key.toLowerCase()];

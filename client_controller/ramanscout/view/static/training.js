@@ -2,7 +2,7 @@
 
 import { call, inTurn } from "./api.js";
 import { $, caution, count, element, figure, fill, named, soft, swatch, table, withInterval } from "./dom.js";
-import { offer, show } from "./layers.js";
+import { offer, showAlone } from "./layers.js";
 import { onChange, state, update } from "./state.js";
 
 let [results, saved, working] = [{}, [], false];
@@ -30,7 +30,7 @@ export async function startTraining() {
     await work("train", "Training and classifying")();
     saved = [];
     offerClassImage();
-    await show("classes");
+    await showAlone("classes");
   };
   onChange(render);
   results = await call("training", {}, state.file.has_model && "Classifying");

@@ -21,7 +21,7 @@ export async function startUnderlay() {
   };
   $("#drop-pair").onclick = () => align((pairs) => pairs.slice(0, -1));
   $("#drop-pairs").onclick = () => align(() => []);
-  $("#opacity").value = choices.opacity;
+  $("#opacity").value = choices.opacity ??= state.file.is_scan ? 0.9 : 0.7;
   $("#opacity").oninput = ({ target }) => choose({ opacity: target.valueAsNumber });
   toolSources.unshift(() => state.mode === "aligning" && {
     hint: hint(),
