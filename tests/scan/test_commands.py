@@ -77,6 +77,14 @@ def test_virtual_keeps_off_other_files_and_comes_back_on_its_ports(tmp_path):
         pass
 
 
+def test_a_survey_is_never_taken_for_a_scan_to_a_target(bench):
+    plan = written(bench, classifier={"model": None}, sampling={"target_error": "1%"})
+    with pytest.raises(InputError, match="needs a model"):
+        run("scan", plan, "--out", bench.path)
+    plan = written(bench, sampling={"until": "50%"}, survey={"points": 3})
+    assert run("scan", plan, "--survey", "--out", bench.path)["n_measured"] == 3
+
+
 def test_check_estimates_the_duration(make_bench):
     result = run("check", written(make_bench(overhead_s=0.65), sampling={"until": "50%"}))
     assert result["duration_s"] == pytest.approx(288 * 1.155, rel=0.02)

@@ -6,6 +6,7 @@ import typer
 
 from ramanscout.cli import scanning
 from ramanscout.cli.output import AsJson, emit
+from ramanscout.errors import InputError
 
 
 def scan(
@@ -33,7 +34,14 @@ def scan(
 
     order = amend(load_plan(plan), sampling=changes)
     if survey:
-        order = amend(order, classifier={"model": None})
+        order = amend(order, classifier={"model": None}, sampling={"until": until})
+    if order.is_survey and (
+        sampler or target_error or (order.sampling.target_error and not survey)
+    ):
+        raise InputError(
+            "A sampler or a target error needs a model: set [classifier] model in the plan. "
+            "To measure spectra to train one on, use --survey alone."
+        )
     summary = scanning.watch(partial(run_scan, order, out), out, view).summary()
     text = scanning.describe(summary)
     if order.is_survey:
