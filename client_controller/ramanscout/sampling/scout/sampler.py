@@ -12,7 +12,7 @@ from ramanscout.sampling.scout.network import default_model
 from ramanscout.sampling.scout.picking import discount
 from ramanscout.sampling.scout.tiles import Tiles, Verdict, Window
 
-_START_STEP = 16
+_START_STEP = 22
 _ALLOWANCE = 3600
 """Pixels times classes that the network may run on for each point told. It sets the CPU time
 per point, and with it how many points are picked from one answer."""
