@@ -56,9 +56,13 @@ class Reporter:
             self._writer.journal.append(estimate=estimate)
 
     def notice(self, text: str) -> None:
+        self.record(text)
+        self.emit(Notice(text))
+
+    def record(self, text: str) -> None:
+        """Keep a notice for the file and the view, without telling the listeners."""
         self._notices.append(text)
         self._writer.journal.append(notice=text)
-        self.emit(Notice(text))
 
     def emit(self, event: Event) -> None:
         for listener in self._listeners:

@@ -116,7 +116,7 @@ class _Session:
     def _abandon(self, rig: Rig, writer: ScanWriter, error: BaseException) -> None:
         """Only our own errors come between steps. Any other may leave the sampler halfway."""
         if isinstance(error, RamanScoutError) and self._loop is not None:
-            self._loop.reporter.notice(str(error))
+            self._loop.reporter.record(str(error))
             self._finish(rig, writer, StopReason.FAILED, self._loop)
             return
         self._let_go(rig)
