@@ -176,3 +176,34 @@ def test_a_real_class_left_out_is_unknown(data, name):
 def test_short_real_exposures_are_not_unknown(data, kind):
     slow, fast = (rs.read(data / "spectra" / f"{name}.npz") for name in ("sugars", "sugars_fast"))
     assert kind().fit(slow.intensity, slow.labels).score(fast.intensity, fast.labels) >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("classes", "gap"),
+    [("abc", None), ("abc", np.nan), ("abc", ""), ([0, 1, 2], None), ([0, 1, 2], np.nan)],
+)
+def test_empty_cells_among_the_labels_are_no_class(classes, gap):
+    X, y = spectra()
+    labels = [gap if row % 4 == 0 else classes[label] for row, label in enumerate(y)]
+    model = rs.PcaLda().fit(X, labels)
+    assert model.classes_.tolist() == list(classes)
+    assert model.model_.n_training == 45
+
+
+def test_a_cube_and_a_label_image_need_no_reshaping():
+    X, y = spectra()
+    cube, image = X.reshape(6, 10, -1), y.reshape(6, 10).astype(np.uint64)
+    found = rs.PcaLda().fit(cube, image).predict(cube)
+    assert found.dtype == np.int64
+    np.testing.assert_array_equal(found, image)
+
+
+def test_many_spectra_give_the_same_model_in_chunks(monkeypatch):
+    X, y = spectra()
+    X[7, 90], X[11, 3] = 9000, np.nan
+    whole = rs.PcaLda().fit(X, y).assess(X)
+    monkeypatch.setattr("ramanscout.spectra.chunks.CACHED_VALUES", 3 * 200)
+    monkeypatch.setattr("ramanscout.spectra.chunks.CHUNK_VALUES", 7 * 200)
+    parts = rs.PcaLda().fit(X, y).assess(X)
+    np.testing.assert_array_equal(parts.flags, whole.flags)
+    np.testing.assert_allclose(parts.scores, whole.scores, atol=1e-3)

@@ -14,7 +14,6 @@ from ramanscout.formats.grids import raster_pixels
 from ramanscout.formats.numpy_files import write_npz
 from ramanscout.formats.regions import Regions
 from ramanscout.labels import NO_DATA, UNKNOWN
-from ramanscout.mapping import parallel
 from ramanscout.mapping.classification import classify_map
 from ramanscout.mapping.cohort import classify_files, map_files, read_labelled
 from ramanscout.mapping.explore import explore, suggest_clusters
@@ -24,6 +23,7 @@ from ramanscout.mapping.training import labelled_part, labelled_set, train
 from ramanscout.mapping.validation import validate
 from ramanscout.report import chemometric_figures
 from ramanscout.report.canvas import pixels_of
+from ramanscout.spectra import chunks
 from ramanscout.virtual.tissue import tissue_specimen, tissue_spectra
 
 AXIS = np.linspace(600, 1800, 240)
@@ -85,7 +85,7 @@ def test_chunks_give_the_result_of_one_call(model, monkeypatch):
     data = stripes(1)
     data.block[0], data.block[1, 4] = 0, np.nan
     data.block[40:44] = np.roll(data.block[40:44], 25, axis=1)
-    monkeypatch.setattr(parallel, "CHUNK_VALUES", 7 * len(AXIS))
+    monkeypatch.setattr(chunks, "CHUNK_VALUES", 7 * len(AXIS))
     found = classify_map(model, data)
     np.testing.assert_array_equal(found.labels, model.assess(data.intensity).labels)
     assert list(found.labels[[0, 1, 40]]) == [NO_DATA, NO_DATA, UNKNOWN]

@@ -75,8 +75,9 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         exposure_s: ArrayLike | None = None,
         saturation: float | None = None,
     ) -> Self:
-        """Train on raw spectra, one per row. Unusable ones and those labelled -1 are left out.
+        """Train on raw spectra, one per row, or on a cube and its label image.
 
+        Unusable spectra, and those whose label is -1, "unknown" or empty, are left out.
         With ``groups`` (patients, batches), tuning and the limit for unknown hold out whole ones.
         """
         examples = self.prepare(

@@ -13,11 +13,13 @@ from ramanscout.classify.model import UNKNOWN_NAME, as_exposures
 from ramanscout.errors import InputError
 from ramanscout.labels import UNKNOWN
 from ramanscout.spectra.axes import Axis, as_axis
+from ramanscout.spectra.chunks import gather
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import as_numbers, measured_bands, usable
 
 MAX_CLASSES = 100
+_EMPTY = ("None", "nan", "<NA>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,11 @@ def prepare(
     saturation: float | None = None,
 ) -> Examples:
     """Check and preprocess a training set. Spectra labelled -1 have no label and are left out."""
-    raw, y = as_numbers(spectra), _as_labels(y)
+    raw = as_numbers(spectra)
+    if raw.ndim > 2 and np.shape(y) == raw.shape[:-1]:  # a cube and its label image
+        raw, y = raw.reshape(-1, raw.shape[-1]), np.ravel(y)
+        groups = None if groups is None else np.ravel(groups)
+    y = _as_labels(y)
     if raw.ndim != 2 or len(raw) != len(y) or (groups is not None and np.shape(groups) != y.shape):
         raise InputError(
             f"Give one spectrum per row, and one label (and group) for each; "
@@ -70,24 +76,28 @@ def prepare(
     sample = at_most_per_class(labels, 200)
     bands = measured_bands(raw[sample], preprocessing.bands(axis))
     cleaner = Cleaner.learn(raw[sample], bands, preprocessing.despike, labels[sample], saturation)
-    cleaned = cleaner(raw)
+    cleaned = Cleaned(*gather(len(raw), raw.shape[1], lambda run: cleaner(raw[run])))
     if not (good := usable(cleaned.flags)).all():
         _require_every_class(y[rows], good)
         rows = rows[good]
         cleaned = Cleaned(cleaned.counts[good], cleaned.noise[good], cleaned.flags[good])
     classes, labels = _encode(y[rows])
     pipeline, reference = Pipeline(preprocessing, len(bands)), float(np.median(exposures[rows]))
+    processed = gather(
+        len(rows), len(bands), lambda run: pipeline(Cleaned(*(part[run] for part in cleaned)))
+    )
     return Examples(
         rows, classes, labels, None if groups is None else np.asarray(groups)[rows],
-        axis, cleaner, pipeline, cleaned, pipeline(cleaned),
+        axis, cleaner, pipeline, cleaned, Processed(*processed),
         None if exposure_s is None else reference, reference / exposures[rows],
     )  # fmt: skip
 
 
 def _as_labels(y: ArrayLike) -> NDArray[Any]:
-    labels = np.asarray(y)
+    # In a list of names, numpy would turn NaN into the name "nan".
+    labels = np.asarray(y, object if isinstance(y, list | tuple) else None)
     labels = labels[:, 0] if labels.ndim == 2 and labels.shape[1] == 1 else labels
-    labels = np.array(labels.tolist()) if labels.dtype.kind == "O" else labels
+    labels = _from_objects(labels) if labels.dtype.kind == "O" and labels.ndim == 1 else labels
     labels = labels.astype(str) if labels.dtype.kind == "S" else labels
     fractional = labels.dtype.kind == "f" and (labels > np.floor(labels)).any()
     if labels.ndim != 1 or labels.dtype.kind not in "iufbU" or fractional:
@@ -97,8 +107,18 @@ def _as_labels(y: ArrayLike) -> NDArray[Any]:
     return labels
 
 
+def _from_objects(labels: NDArray[np.object_]) -> NDArray[Any]:
+    """A table's empty cells come as None, NaN or pandas' NA, and are no class of their own."""
+    named = any(isinstance(label, str | bytes) for label in labels)
+    blank = UNKNOWN_NAME if named else UNKNOWN
+    empty = (not isinstance(label, str | bytes) and str(label) in _EMPTY for label in labels)
+    return np.array([blank if gap else label for label, gap in zip(labels, empty, strict=True)])
+
+
 def _is_labelled(y: NDArray[Any]) -> NDArray[np.bool_]:
-    return y != UNKNOWN_NAME if y.dtype.kind == "U" else (y != UNKNOWN) & np.isfinite(y)
+    if y.dtype.kind == "U":
+        return (y != UNKNOWN_NAME) & (np.char.strip(y) != "")
+    return (y != UNKNOWN) & np.isfinite(y)
 
 
 def _encode(y: NDArray[Any]) -> tuple[NDArray[Any], Ints]:

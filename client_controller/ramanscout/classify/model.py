@@ -1,6 +1,5 @@
 """A trained classifier with its preprocessing, axis and exposure. It needs no scikit-learn."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -21,6 +20,7 @@ from ramanscout.spectra.axes import (
     describe_axis,
     matching_bands,
 )
+from ramanscout.spectra.chunks import gather
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.lone_rays import combine_frames
@@ -29,8 +29,6 @@ from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preproc
 from ramanscout.spectra.quality import Flag, as_numbers, blank_non_finite, usable
 
 UNKNOWN_NAME = "unknown"
-CACHED_VALUES = 160_000
-"""Values processed at a time, so that every step finds them in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,6 @@ class Assessment:
     """The likeliest class, also of unknown spectra."""
     scores: Doubles
     """[n_spectra, n_dimensions] places in LDA space."""
-
-    @classmethod
-    def join(cls, parts: Sequence["Assessment"]) -> "Assessment":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,11 +155,17 @@ class Model:
     def predict(
         self, spectra: ArrayLike, axis: ArrayLike | None = None, exposure_s: ArrayLike | None = None
     ) -> NDArray[Any]:
-        """Labels as given in training. Unknown and unusable spectra get -1, or "unknown"."""
-        labels = np.maximum(self.assess(spectra, axis, exposure_s).labels, UNKNOWN)
+        """Labels as given in training. Unknown and unusable spectra get -1, or "unknown".
+
+        A [rows, cols, n_bands] cube gives a label image.
+        """
+        array = np.atleast_2d(as_numbers(spectra))
+        found = self.assess(array.reshape(-1, array.shape[-1]), axis, exposure_s)
+        labels = np.maximum(found.labels, UNKNOWN).reshape(array.shape[:-1])
         if self.classes.dtype.kind in "US":
             return np.append(self.classes, UNKNOWN_NAME)[labels]
-        return np.append(self.classes.astype(np.result_type(self.classes, np.int64)), -1)[labels]
+        signed = np.float64 if self.classes.dtype.kind == "f" else np.int64
+        return np.append(self.classes.astype(signed), UNKNOWN)[labels]
 
     def _protected(self, source: Axis | None = None) -> NDArray[np.bool_] | None:
         if not self.preprocessing.despike:
@@ -205,9 +205,12 @@ class Reader:
     def assess(self, spectra: ArrayLike, exposure_s: ArrayLike | None = None) -> Assessment:
         """Read each row as a spectrum of its own."""
         rows = self.rows(spectra)
-        brightness, size = self.brightness(exposure_s, len(rows)), CACHED_VALUES // self.n_bands
-        chunks = [slice(start, start + size) for start in range(0, max(len(rows), 1), size)]
-        return Assessment.join([self.judge(self.cleaner(rows[c]), brightness[c]) for c in chunks])
+        brightness = self.brightness(exposure_s, len(rows))
+
+        def work(run: slice) -> list[NDArray[Any]]:
+            return list(vars(self.judge(self.cleaner(rows[run]), brightness[run])).values())
+
+        return Assessment(*gather(len(rows), self.n_bands, work))
 
     def judge(self, cleaned: Cleaned, brightness: Doubles) -> Assessment:
         """Classify cleaned counts, which ``brightness`` scales to the model's exposure."""

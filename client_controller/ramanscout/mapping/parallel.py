@@ -1,32 +1,21 @@
 """Spreading work over the cores of this machine, or over a dask cluster."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from ramanscout.errors import InputError
+from ramanscout.spectra.chunks import on_all_cores
 from ramanscout.spectra.dataset import Spectra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CHUNK_VALUES = 1_300_000
 CONNECT_TIMEOUT_S = 10
 
 
 def for_each_chunk(data: Spectra, work: Callable[[slice], None]) -> None:
-    """Call ``work`` on consecutive runs of rows, on all cores. The kernels release the GIL."""
-    size = max(1, CHUNK_VALUES // len(data.axis))
-    chunks = [slice(start, min(start + size, len(data))) for start in range(0, len(data), size)]
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        with threadpool_limits(1, "blas"):
-            list(pool.map(work, chunks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """Call ``work`` on consecutive runs of a map's rows, on all cores."""
+    on_all_cores(len(data), len(data.axis), work)
 
 
 def for_each_map(

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ramanscout.spectra.chunks import CACHED_VALUES, on_all_cores, runs
 from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
 from ramanscout.spectra.map_rays import MIN_SPECTRA, SAMPLE_SIZE, RayFinder
 from ramanscout.spectra.noise import MIN_BANDS, Floats
 from ramanscout.spectra.quality import as_numbers
 
 _AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
-_CHUNK = 512
 
 
 def despike(spectra: ArrayLike) -> NDArray[np.floating]:
@@ -29,11 +29,15 @@ def despike(spectra: ArrayLike) -> NDArray[np.floating]:
     source = array.reshape(rows.shape)
     pixels = np.argwhere(np.ones(array.shape[:2], bool)) if array.ndim == 3 else None
     despiker = Despiker(lambda index: _finite_floats(source[index]), len(rows), pixels)
-    for start in range(0, len(rows), _CHUNK):
-        index = np.arange(start, min(start + _CHUNK, len(rows)))
-        before = _finite_floats(source[index])
-        after, chunk = despiker(before, index)[0], rows[start : start + _CHUNK]
-        np.copyto(chunk, after, where=(after != before) & np.isfinite(chunk))
+
+    def clean(chunk: slice) -> None:
+        for run in runs(chunk, rows.shape[1], 2 * CACHED_VALUES):
+            before = _finite_floats(source[run])
+            after, struck = despiker(before, np.arange(run.start, run.stop))
+            given, changed = rows[run][struck], after[struck] != before[struck]
+            rows[run][struck] = np.where(changed & np.isfinite(given), after[struck], given)
+
+    on_all_cores(len(rows), rows.shape[1], clean)
     return result
 
 

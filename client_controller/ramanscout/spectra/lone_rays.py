@@ -30,13 +30,24 @@ def remove_lone_rays(spectra: Floats, protected: NDArray[np.bool_]) -> NDArray[n
     return _remove(spectra, block_noise(spectra), protected)
 
 
-def sharp_bands(spectra: Floats, groups: NDArray[np.integer] | None = None) -> NDArray[np.bool_]:
-    """Bands that look like a ray too often for chance, in all spectra or in one group of them."""
+def sharp_bands(spectra: Floats) -> NDArray[np.bool_]:
+    """Bands where these spectra have real lines as sharp as rays."""
+    return recurring(ray_like(spectra))
+
+
+def ray_like(spectra: Floats) -> NDArray[np.bool_]:
+    """The values that would be replaced if no band were protected."""
     cleaned = spectra.copy()
-    protected = np.zeros(spectra.shape[1], bool)
-    struck = remove_lone_rays(cleaned, protected)
-    hits = cleaned[struck] != spectra[struck]
-    groups = np.zeros(len(spectra), int) if groups is None else groups
+    remove_lone_rays(cleaned, np.zeros(spectra.shape[1], bool))
+    return cleaned != spectra
+
+
+def recurring(
+    marks: NDArray[np.bool_], groups: NDArray[np.integer] | None = None
+) -> NDArray[np.bool_]:
+    """Bands that look like a ray too often for chance, in all spectra or in one group of them."""
+    protected, struck = np.zeros(marks.shape[1], bool), marks.any(axis=1)
+    hits, groups = marks[struck], np.zeros(len(marks), int) if groups is None else groups
     for group, size in zip(*np.unique(groups, return_counts=True), strict=True):
         n_hits = hits[groups[struck] == group].sum(axis=0)
         by_chance = np.mean(n_hits)

@@ -20,6 +20,7 @@ MIN_SPECTRA = 24
 """Fewer spectra say too little about one another."""
 SAMPLE_SIZE = 1500
 MAX_RANK = 12
+_ROUGH_SIZE = 600
 
 Neighbours = Callable[[NDArray[np.intp]], Floats]
 """Gives [n, 8, n_bands] counts of the pixels around the given rows, NaN where there is none."""
@@ -40,12 +41,14 @@ class RayFinder:
     @classmethod
     def fit(cls, sample: Floats) -> "RayFinder":
         """Learn from finite spectra that may themselves hold rays."""
-        protected, cleaned = sharp_bands(sample), sample.copy()
+        protected = sharp_bands(sample)
+        # The early rounds only tell rays from components, for which fewer spectra do.
+        some = sample[:: len(sample) // _ROUGH_SIZE + 1]
+        cleaned, deviation = some.copy(), np.ones(sample.shape[1], np.float32)
         remove_lone_rays(cleaned, protected)
-        deviation = np.ones(sample.shape[1], np.float32)
-        for rank in (3, MAX_RANK // 2, MAX_RANK):
+        for rank, spectra in ((3, some), (MAX_RANK // 2, some), (MAX_RANK, sample)):
             finder = cls._fit(cleaned, deviation, rank, protected)
-            deviation, cleaned = finder.deviation, finder.clean(sample)[0]
+            deviation, cleaned = finder.deviation, finder.clean(spectra)[0]
         return cls._fit(cleaned, deviation, MAX_RANK, protected)
 
     @classmethod
@@ -88,7 +91,10 @@ class RayFinder:
         rows = np.flatnonzero(rays.any(axis=1))
         if neighbours is not None and len(rows):
             rays[rows] = self._unshared(rays[rows], neighbours(rows))
-        return spectra - rays * self.deviation, np.asarray(rays.any(axis=1))
+        cleaned, struck = spectra.copy(), np.zeros(len(spectra), bool)
+        cleaned[rows] -= rays[rows] * self.deviation
+        struck[rows] = rays[rows].any(axis=1)
+        return cleaned, struck
 
     def _standard(self, spectra: Floats) -> Floats:
         return (spectra - self.mean) / self.deviation

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from ramanscout.errors import InputError
 from ramanscout.spectra import filters
 from ramanscout.spectra.axes import Axis, Resampler, as_axis, describe_axis
-from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
+from ramanscout.spectra.chunks import gather
+from ramanscout.spectra.lone_rays import ray_like, recurring, remove_lone_rays
 from ramanscout.spectra.noise import MIN_BANDS, Floats, noise_level
 from ramanscout.spectra.quality import Flag, as_numbers, blank_non_finite, flag_levels, usable
 
@@ -105,7 +106,8 @@ class Preprocessing:
         rows = as_numbers(spectra)
         rows = rows.reshape(-1, rows.shape[-1])
         cleaner = self._cleaner(rows, axis)
-        result = Pipeline(self, len(cleaner.bands))(cleaner(rows))
+        pipeline = Pipeline(self, len(cleaner.bands))
+        result = Processed(*gather(len(rows), rows.shape[1], lambda r: pipeline(cleaner(rows[r]))))
         for values in result[:3]:
             values[~usable(result.flags)] = np.nan
         return result
@@ -162,9 +164,14 @@ class Cleaner:
         """A cleaner that spares the sharp lines which recur in ``rows`` or in one class."""
         if not despike:
             return cls(bands, None, saturation)
-        sample = cls(bands, None).select(rows)
-        blank_non_finite(sample)
-        return cls(bands, sharp_bands(sample, classes), saturation)
+        picker = cls(bands, None)
+
+        def marks(run: slice) -> list[NDArray[np.bool_]]:
+            counts = picker.select(rows[run])
+            blank_non_finite(counts)
+            return [ray_like(counts)]
+
+        return cls(bands, recurring(gather(len(rows), len(bands), marks)[0], classes), saturation)
 
     def select(self, rows: NDArray[Any]) -> Floats:
         """A float32 copy of the chosen bands."""

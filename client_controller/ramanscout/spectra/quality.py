@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.kernels import kernel
+from ramanscout.spectra.dataset import Spectra
 from ramanscout.spectra.noise import Floats
 
 MAX_BANDS = 100_000
@@ -27,6 +28,8 @@ _SATURATED, _EMPTY, _NON_FINITE = int(Flag.SATURATED), int(Flag.EMPTY), int(Flag
 
 def as_numbers(spectra: ArrayLike) -> NDArray[np.number]:
     """Spectra as a real array whose last axis is the bands, without copying."""
+    if isinstance(spectra, Spectra):
+        raise InputError("An array of counts is needed. Pass the spectra's .intensity.")
     try:
         array = np.asarray(spectra)
         if array.dtype.kind == "O":
