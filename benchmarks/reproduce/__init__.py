@@ -1,0 +1,1 @@
+"""Rebuilds the figures and tables of the two papers: ``python -m benchmarks.reproduce DIR``."""
