@@ -3,8 +3,9 @@
 import io
 import queue
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -43,7 +44,7 @@ def labelled_tissue(browser) -> None:
     data = Spectra(raster(specimen), specimen.axis, shape=shape, pixels=raster_pixels(shape))
     size = specimen.pixel_um, specimen.pixel_um
     write_npz(path := Path("simulated-tissue.npz"), replace(data, pixel_size_um=size))
-    page = browser.new_page(viewport={"width": 1280, "height": 780})
+    page = browser.new_page(viewport={"width": 1280, "height": 750})
     page.set_default_timeout(300_000)
     with serve_file(Workspace(MapFile(path)), browser=False) as url:
         browsing.open_view(page, url)
@@ -69,33 +70,38 @@ def labelled_tissue(browser) -> None:
 def scan_forming(browser) -> None:
     """The scan waits for each frame to be taken, and its snapshots are not rationed."""
     control, due, frames = ScanControl(), queue.Queue(), []
+    taken = threading.Semaphore(0)
 
     def hold(event) -> None:
         if isinstance(event, PointMeasured) and event.index + 1 in FRAME_POINTS:
             control.snapshot()
         elif isinstance(event, PointMeasured) and event.index in FRAME_POINTS:
             due.put(control.snapshot().progress.n_measured)
-            due.join()
+            taken.acquire(timeout=120)
 
-    page = browser.new_page(viewport={"width": 900, "height": 700})
+    page = browser.new_page(viewport={"width": 1060, "height": 770})
+    page.set_default_timeout(100_000)
     with (
         patch.object(reporter, "_SNAPSHOT_TIME_SHARE", np.inf),
         virtual_process(Path("virtual")) as plan,
         serve_live(control) as url,
         ThreadPoolExecutor(1) as pool,
+        ExitStack() as stack,
     ):
         scan = pool.submit(run_scan, plan, "scan.h5", control=control, listeners=[hold])
         scan.add_done_callback(lambda _: due.put(None))
         page.goto(url)
-        while n_measured := due.get():
+        stack.callback(control.stop)
+        for n_measured in iter(due.get, None):
+            print(f"Frame at {n_measured} pixels", flush=True)
             page.wait_for_selector(f"#scan-figures[data-measured='{n_measured}']")
             frames.append(screenshot(page))
-            due.task_done()
+            taken.release()
         scan.result()
         page.wait_for_selector("body[data-ready] #busy:empty", state="attached")
         frames.append(screenshot(page))
     both = Image.fromarray(np.vstack([frames[-2], frames[-1]]))
-    palette = both.quantize(63, Image.Quantize.MAXCOVERAGE)
+    palette = both.quantize(160, Image.Quantize.MAXCOVERAGE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations_ms = [300] * len(rest) + [3000]
     first.save(HERE / "scan.gif", save_all=True, append_images=rest, duration=durations_ms, loop=0)

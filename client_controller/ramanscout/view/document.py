@@ -39,9 +39,9 @@ class Document:
             from ramanscout.formats.scan_file import open_scan
 
             self.scan = open_scan(file.path)
-        stored = self.scan and self.scan.spectra
-        self.data = stored if stored is not None and stored.axis_unit != "nm" else file.read()
-        model = self.scan and self.scan.model
+        scan = self.scan
+        self.data = scan.spectra if scan and scan.spectra.axis_unit != "nm" else file.read()
+        model = scan.model if scan else None
         self.preprocessing = preprocessing or (model.preprocessing if model else Preprocessing())
         sample = self.data.block[spread_rows(len(self.data), 20)]
         self.bands = measured_bands(sample, self.preprocessing.bands(self.data.axis))

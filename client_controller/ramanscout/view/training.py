@@ -84,8 +84,8 @@ class Training:
 
     @action
     def training(self) -> Json:
-        applied = self._applied
-        return {"model": applied and _model_facts(applied), "validation": self._validation}
+        model = _model_facts(self._applied) if self._applied else None
+        return {"model": model, "validation": self._validation}
 
     @action
     def class_image(self) -> Json:

@@ -75,7 +75,7 @@ class Workspace:
     @action
     def scan_status(self) -> Json | None:
         scan = self._document.scan
-        return scan and stored_status(scan)
+        return stored_status(scan) if scan else None
 
     @action
     def spectrum(self, pixel: Pixel) -> Json:

@@ -80,7 +80,7 @@ export class Plot {
     const toX = (value) => LEFT + ((value - xs[0]) / (xs[1] - xs[0])) * (width - LEFT - RIGHT);
     const toY = (value) => TOP + ((ys[1] - warp(value)) / (ys[1] - ys[0])) * (height - TOP - BOTTOM);
     const yTicks = log ? ticks(ys, 1).map((power) => 10 ** power) : ticks(ys, roundStep(((ys[1] - ys[0]) * 55) / (height - TOP - BOTTOM)));
-    const xTicks = ticks(xs, roundStep(((xs[1] - xs[0]) * 130) / (width - LEFT - RIGHT)));
+    const xTicks = ticks(xs, roundStep((xs[1] - xs[0]) * Math.min(130 / (width - LEFT - RIGHT), 0.4)));
     this.#drawAxes(context, width, height, xTicks.map((it) => [it, toX(it)]), yTicks.map((it) => [it, toY(it)]));
     context.beginPath();
     context.rect(LEFT, TOP, width - LEFT - RIGHT, height - TOP - BOTTOM);

@@ -75,7 +75,7 @@ export function showStatus(status) {
   const { reason, region } = status;
   for (const [layer, picture] of Object.entries(status.pictures)) offer(layer, picture);
   if (reason) $("#scan-state").textContent = reason[0].toUpperCase() + reason.slice(1);
-  $("#scan-progress").hidden = Boolean(reason) || !status.n_expected;
+  $("#scan-progress").hidden = Boolean(reason);
   $("#scan-progress").value = status.n_measured / (status.n_expected || Infinity);
   $("#resume").hidden = !reason || status.complete;
   fill("#resume", "Every point is kept. To go on: ", element("code", {}, `ramanscout resume ${status.path}`));
