@@ -79,6 +79,7 @@ def _serve(folder: Path, model: Path, ports: dict[str, int], pipe) -> None:
         sampling={"sampler": "slads", "until": "100%"},
         spectrometer={"patience_s": 1.0, "timeout_s": 0.3},
         shutter={"delay_s": 0.0},
+        drift={"watch_specimen": False},  # it exposes edge points again on purpose
     )
     pipe.send((plan, {"port": microscope.port, "daq_port": microscope.daq.port}))
     signal.pause()
