@@ -41,7 +41,7 @@ class Interpolating(Sampler):
         doubt[self._measured | ~self._inside] = 0
         return Belief(neighbours.image[:, 0].astype(np.int16), doubt)
 
-    def reconstruction(self) -> NDArray[Any]:
+    def reconstruction(self, *, quick: bool = False) -> NDArray[Any]:
         """Labels, or continuous values: [rows, cols], with a last axis if there are several."""
         if self.n_classes:
             return super().reconstruction()

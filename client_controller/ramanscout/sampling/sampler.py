@@ -188,16 +188,22 @@ class Sampler(ABC):
     def measured(self) -> NDArray[np.bool_]:
         return self._measured.reshape(self.shape).copy()
 
-    def reconstruction(self) -> NDArray[Any]:
-        """Labels [rows, cols]: -1 is unknown, and -2 lies outside the mask."""
-        labels = self._belief().labels.astype(np.int64)
+    def _view(self, quick: bool) -> Belief:
+        return self._recent_belief() if quick and self._can_audit() else self._belief()
+
+    def reconstruction(self, *, quick: bool = False) -> NDArray[Any]:
+        """Labels [rows, cols]: -1 is unknown, and -2 lies outside the mask.
+
+        ``quick`` may lag by a few points, and is for showing a scan while it runs.
+        """
+        labels = self._view(quick).labels.astype(np.int64)
         labels[labels == self.n_classes] = UNKNOWN
         labels[~self._inside] = NO_DATA
         return labels.reshape(self.shape)
 
-    def uncertainty(self) -> NDArray[np.float32]:
+    def uncertainty(self, *, quick: bool = False) -> NDArray[np.float32]:
         """The sampler's own probability that each pixel is wrong."""
-        return self._belief().doubt.reshape(self.shape).copy()
+        return self._view(quick).doubt.reshape(self.shape).copy()
 
     def estimate(self) -> ErrorEstimate:
         """The map's error. Without audits it is the sampler's own guess, and bounded only by

@@ -82,14 +82,18 @@ class Reporter:
     def _snapshot(self, reason: StopReason | None) -> Snapshot:
         setup, shape = self._setup, self._measured.shape
         pixel, counts, label = self._latest or (None, None, None)
-        mapped = bool(setup.class_names and self._sampler.n_measured)
+        labels, doubt = np.full(shape, NO_DATA), np.ones(shape, np.float32)
+        if setup.class_names and self._sampler.n_measured:
+            quick = reason is None and not self._control.paused
+            labels = self._sampler.reconstruction(quick=quick)
+            doubt = self._sampler.uncertainty(quick=quick)
         return Snapshot(
             path=self._writer.path,
             class_names=setup.class_names,
             pixel_size_um=setup.plan.field.pixel_um,
             progress=self._progress(),
-            reconstruction=self._sampler.reconstruction() if mapped else np.full(shape, NO_DATA),
-            uncertainty=self._sampler.uncertainty() if mapped else np.ones(shape),
+            reconstruction=labels,
+            uncertainty=doubt,
             measured=self._measured.copy(),
             axis=setup.axis,
             axis_unit=setup.axis_unit,
