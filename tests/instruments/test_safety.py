@@ -186,3 +186,16 @@ def test_if_the_watchdog_dies_too_the_next_controller_shuts_the_shutter(
         controller.wait()
     with Rig(microscope.settings):
         assert not microscope.daq.shutter_open
+
+
+def test_a_late_watchdog_leaves_the_next_controllers_beam_alone(microscope, amend, wait_until):
+    plan = amend(microscope.settings, spectrometer={"lease_s": 1})
+    with controller_in_mid_exposure(microscope, plan, wait_until) as controller:
+        (watchdog,) = controller.children()
+        watchdog.suspend()
+        controller.kill()
+        with Rig(microscope.settings) as rig:
+            watchdog.resume()
+            assert "parked" not in controller.communicate(timeout=60)[1]
+            rig.move((1, 1))
+            assert microscope.daq.volts == (1, 1)

@@ -144,6 +144,14 @@ class Link:
         """A failure shows in the next call that matters, and is mended there."""
         self.tell(self.stub.TakeLease, self._lease_request(renew_only=True))
 
+    def lost_to_another(self) -> bool:
+        """Whether the server says, at once, that another controller has the instrument."""
+        try:
+            answer = self.stub.TakeLease(self._lease_request(renew_only=True), timeout=_BRIEF_S)
+        except grpc.RpcError:
+            return False
+        return not answer.granted and bool(answer.holder)
+
     def tell(self, method: Callable[..., Any], request: Any) -> None:
         """Make a call about whose failure nothing can be done."""
         with suppress(grpc.RpcError, ValueError):  # ValueError: another thread closed the channel

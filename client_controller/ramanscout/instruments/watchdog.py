@@ -14,12 +14,15 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ramanscout.errors import RamanScoutError
 from ramanscout_shared.link import GRACE_S
+
+if TYPE_CHECKING:
+    from ramanscout.instruments.settings import RigSettings
 
 # Offsets into the shared memory.
 _POSITION = struct.Struct("dd")
@@ -102,11 +105,21 @@ def _wait_for_end(shared: mmap.mmap, pid: int, patience_s: float) -> None:
 def _take_over(orders: dict[str, Any], shared: mmap.mmap) -> None:
     """Make the beam safe, and only then let the next controller have the instrument."""
     time.sleep(GRACE_S)
-    from ramanscout.instruments.beam import Beam
     from ramanscout.instruments.link import Link
     from ramanscout.instruments.settings import RigSettings
 
     settings = RigSettings.model_validate({**orders["settings"], "photodiode": None})
+    with ExitStack() as stack:
+        with suppress(RamanScoutError):
+            link = stack.enter_context(closing(Link(settings.spectrometer, lease=orders["lease"])))
+            # A restarted server forgets the lease, so a new scan may already be using the beam.
+            if link.lost_to_another():
+                return
+        _make_safe(settings, shared)
+
+
+def _make_safe(settings: "RigSettings", shared: mmap.mmap) -> None:
+    from ramanscout.instruments.beam import Beam
 
     def record(volts: tuple[float, float]) -> None:
         _POSITION.pack_into(shared, 0, *volts)
@@ -121,8 +134,6 @@ def _take_over(orders: dict[str, Any], shared: mmap.mmap) -> None:
             if not tries_left:
                 _say(f"BLOCK THE LASER BY HAND. {error}")
             time.sleep(_TICK_S)
-    with suppress(RamanScoutError):
-        Link(settings.spectrometer, lease=orders["lease"]).close()
 
 
 def _say(text: str) -> None:

@@ -6,7 +6,7 @@ from ramanscout.labels import NO_DATA
 from ramanscout.scan.plan import Plan
 from ramanscout_shared.v1.scan_pb2 import PointReading
 
-ENOUGH_SHARE_NOISE = 0.15
+ENOUGH_SHARE_NOISE = 0.25
 """On an edge no class ever wins, but shares this precise tell scout where the edge lies. It asks
 for the pixel again if more would be worth it. Other samplers use only the label."""
 

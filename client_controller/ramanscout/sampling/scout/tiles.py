@@ -16,8 +16,8 @@ _LARGEST_WINDOW = 208
 _HALO = 16
 _PRESENT = 0.25
 """The share at which a class counts as seen."""
-_MOST_VISITS = 4
-_AGAIN = 0.25
+_MOST_VISITS = 8
+_AGAIN = 0.35
 """What a second reading of a noisy pixel is worth, against the first."""
 
 Window = tuple[slice, slice]
