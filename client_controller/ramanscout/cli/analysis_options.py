@@ -39,7 +39,9 @@ Patients = Annotated[
     list[str] | None,
     typer.Option("--patient", help="Whose each file is; once for each, in order."),
 ]
-Classifier = Annotated[str, typer.Option(help="pca-lda or lda-svm.")]
+Classifier = Annotated[
+    str, typer.Option(callback=lambda name: name.lower(), help="pca-lda or lda-svm.")
+]
 Components = Annotated[int | None, typer.Option(help="Principal components of pca-lda: 10.")]
 DetectUnknown = Annotated[
     bool, typer.Option("--unknown/--no-unknown", help="Answer unknown for what is like no class.")

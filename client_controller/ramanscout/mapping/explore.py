@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.mapping.cleaning import MapCleaner
-from ramanscout.mapping.parallel import for_each_chunk
 from ramanscout.spectra.axes import Axis
+from ramanscout.spectra.chunks import gather
 from ramanscout.spectra.components import Doubles, principal_axes
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import AxisUnit, Spectra
 from ramanscout.spectra.noise import MIN_BANDS, Floats
-from ramanscout.spectra.preprocessing import Cleaner, Pipeline, Preprocessing
+from ramanscout.spectra.preprocessing import Cleaner, Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import Flag, measured_bands, usable
 
 MAX_COMPONENTS = 50
@@ -64,24 +64,22 @@ def explore(
         data, Cleaner(bands, np.zeros(len(bands), bool) if settings.despike else None)
     )
     pipeline = Pipeline(settings, len(bands))
-    sample = pipeline(cleaner(rows))
+    sample = Processed(*gather(len(rows), len(bands), lambda run: pipeline(cleaner(rows[run]))))
     good = usable(sample.flags)
     if good.sum() < 3:
         raise InputError(
             f"{data.source or 'The data'} has under 3 usable spectra: too few for PCA."
         )
     mean, loadings, explained, blanked = _fit(sample.spectra[good], n_components)
-    scores, flags = np.empty((len(data), len(loadings)), np.float32), np.empty(len(data), np.uint8)
     centre, weights = mean.astype(np.float32), loadings.T.astype(np.float32)
 
-    def score(chunk: slice) -> None:
-        processed = pipeline(cleaner(np.arange(chunk.start, chunk.stop)))
-        scores[chunk], flags[chunk] = (processed.spectra - centre) @ weights, processed.flags
+    def score(run: slice) -> tuple[Floats, NDArray[np.uint8]]:
+        if len(rows) == len(data):
+            return (sample.spectra[run] - centre) @ weights, sample.flags[run]
+        processed = pipeline(cleaner(np.arange(run.start, run.stop)))
+        return (processed.spectra - centre) @ weights, processed.flags
 
-    if len(rows) == len(data):
-        scores[:], flags[:] = (sample.spectra - centre) @ weights, sample.flags
-    else:
-        for_each_chunk(data, score)
+    scores, flags = gather(len(data), len(bands), score)
     blanked = rows[good][blanked]
     flags[blanked] |= np.uint8(Flag.COSMIC_RAY)
     scores[blanked], scores[~usable(flags)] = np.nan, np.nan
@@ -94,8 +92,9 @@ def _fit(spectra: Floats, count: int) -> tuple[Doubles, Doubles, Doubles, NDArra
     """Fit, blank the rays that still show, and fit again, as in the tissue paper."""
     kept = np.arange(len(spectra))
     for refits_left in range(_MAX_REFITS, -1, -1):
-        mean = spectra[kept].mean(axis=0, dtype=np.float64)
-        centred = spectra[kept] - mean.astype(np.float32)
+        centred = spectra[kept]
+        mean = centred.mean(axis=0, dtype=np.float64)
+        centred -= mean.astype(np.float32)
         axes = principal_axes(centred, count + 5)
         energy = (centred @ axes.T.astype(np.float32)).astype(np.float64) ** 2
         # A ray's component is a narrow spike in the loading and one spot in the image.
@@ -105,7 +104,8 @@ def _fit(spectra: Floats, count: int) -> tuple[Doubles, Doubles, Doubles, NDArra
         if not rays.any() or not refits_left:
             break
         kept = np.delete(kept, energy.argmax(axis=0)[rays])
-    explained = energy.sum(axis=0) / max(np.square(centred).sum(dtype=np.float64), 1e-300)
+    total = np.einsum("ij,ij->", centred, centred, dtype=np.float64)
+    explained = energy.sum(axis=0) / max(total, 1e-300)
     return mean, axes[:count], explained[:count], np.setdiff1d(np.arange(len(spectra)), kept)
 
 

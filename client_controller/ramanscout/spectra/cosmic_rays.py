@@ -31,7 +31,7 @@ def despike(spectra: ArrayLike) -> NDArray[np.floating]:
     despiker = Despiker(lambda index: _finite_floats(source[index]), len(rows), pixels)
 
     def clean(chunk: slice) -> None:
-        for run in runs(chunk, rows.shape[1], 2 * CACHED_VALUES):
+        for run in runs(chunk, rows.shape[1], CACHED_VALUES):
             before = _finite_floats(source[run])
             after, struck = despiker(before, np.arange(run.start, run.stop))
             given, changed = rows[run][struck], after[struck] != before[struck]

@@ -6,15 +6,17 @@ ray shapes and band shapes, and last against the neighbouring pixels.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
+from ramanscout.spectra.chunks import gather
 from ramanscout.spectra.components import Doubles, rough_axes
 from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
 from ramanscout.spectra.noise import Floats
-from ramanscout.spectra.ray_search import MEMORY, find_rays
+from ramanscout.spectra.ray_search import MEMORY, find_rays, unexplained_lengths
 
 MIN_SPECTRA = 24
 """Fewer spectra say too little about one another."""
@@ -48,7 +50,7 @@ class RayFinder:
         remove_lone_rays(cleaned, protected)
         for rank, spectra in ((3, some), (MAX_RANK // 2, some), (MAX_RANK, sample)):
             finder = cls._fit(cleaned, deviation, rank, protected)
-            deviation, cleaned = finder.deviation, finder.clean(spectra)[0]
+            deviation, cleaned = finder.deviation, finder._clean_all(spectra)
         return cls._fit(cleaned, deviation, MAX_RANK, protected)
 
     @classmethod
@@ -63,11 +65,13 @@ class RayFinder:
         # A component that one spectrum dominates is that spectrum's ray.
         shared = (scores**2).max(axis=0) < 0.5 * (scores**2).sum(axis=0)
         axes, fitted = axes[shared], scores[:, shared] @ axes[shared]
-        residual = centred - fitted
+        residual = np.subtract(centred, fitted, out=centred)
         spread = _clipped_deviation(residual)
         spread = np.maximum(spread, 1e-5 * np.abs(spectra).max() / deviation + 1e-30)
-        residual, fitted = np.clip(residual / spread, -5, 5), fitted / spread
-        growth = ((residual**2 - 1) * fitted).sum(axis=0) / ((fitted**2).sum(axis=0) + 9 * n)
+        np.clip(np.divide(residual, spread, out=residual), -5, 5, out=residual)
+        fitted /= spread
+        rise = np.einsum("ij,ij,ij->j", residual, residual, fitted) - fitted.sum(axis=0)
+        growth = rise / (np.einsum("ij,ij->j", fitted, fitted) + 9 * n)
         basis = np.linalg.qr((axes / spread).T)[0].T
         return cls(
             mean, deviation * spread, np.ascontiguousarray(basis), _whitening(residual),
@@ -87,6 +91,7 @@ class RayFinder:
             self.whitening,
             self.shot_noise,
             self.deviation,
+            self._lengths,
         )
         rows = np.flatnonzero(rays.any(axis=1))
         if neighbours is not None and len(rows):
@@ -95,6 +100,13 @@ class RayFinder:
         cleaned[rows] -= rays[rows] * self.deviation
         struck[rows] = rays[rows].any(axis=1)
         return cleaned, struck
+
+    def _clean_all(self, spectra: Floats) -> Floats:
+        return gather(len(spectra), len(self.mean), lambda run: self.clean(spectra[run]))[0]
+
+    @cached_property
+    def _lengths(self) -> Doubles:
+        return unexplained_lengths(self.basis, self.deviation)
 
     def _standard(self, spectra: Floats) -> Floats:
         return (spectra - self.mean) / self.deviation
@@ -116,14 +128,14 @@ class RayFinder:
 def _clipped_deviation(residual: Floats) -> Floats:
     """Of each column, unmoved by rays that are still there."""
     limit = 8 * np.median(np.abs(residual[:: len(residual) // 200 + 1]), axis=0)
-    return np.sqrt(np.mean(np.minimum(residual**2, limit**2), axis=0))
+    clipped = np.clip(residual, -limit, limit)
+    return np.sqrt(np.einsum("ij,ij->j", clipped, clipped) / len(clipped))
 
 
 def _whitening(residual: Floats) -> Doubles:
     """The autoregressive filter, by Yule and Walker, scaled to give unit variance."""
-    size = residual.shape[1]
-    lags = np.array([np.mean(residual[:, k:] * residual[:, : size - k]) for k in range(MEMORY + 1)])
-    lags = lags.astype(float)
+    pairs = ((residual[:, k:], residual[:, : -k or None]) for k in range(MEMORY + 1))
+    lags = np.array([np.einsum("ij,ij->i", a, b).sum(dtype=float) / a.size for a, b in pairs])
     lags[0] = max(1.05 * lags[0], 0.05)  # the margin keeps the filter from amplifying band shapes
     coefficients = scipy.linalg.solve_toeplitz(lags[:-1], lags[1:])
     return np.r_[1, -coefficients] / np.sqrt(lags[0] - coefficients @ lags[1:])

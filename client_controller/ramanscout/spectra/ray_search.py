@@ -40,10 +40,10 @@ def find_rays(
     whitening: Doubles,
     shot_noise: Floats,
     deviation: Floats,
+    lengths: Doubles,
 ) -> Floats:
     """What rays add to mean-centred spectra. ``guesses`` lack the most glaring ones."""
-    n_bands, lengths = spectra.shape[1], _unexplained_lengths(basis, deviation)
-    rays = np.zeros_like(spectra)
+    n_bands, rays = spectra.shape[1], np.zeros_like(spectra)
     residual, scale = np.zeros(n_bands + 2 * _PAD), np.ones(n_bands + 2 * _PAD)
     for row in range(len(spectra)):
         x, ray, best_guess = spectra[row], rays[row], guesses[row].copy()
@@ -65,7 +65,7 @@ def find_rays(
 
 
 @kernel(fastmath=True)
-def _unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
+def unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
     """[width - 1, start] length of the part of a ray of one count that the basis cannot mimic."""
     n_bands = len(deviation)
     lengths = np.ones((MAX_WIDTH, n_bands))
