@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.harness import Skipped
 from ramanscout.spectra.preprocessing import BALL_HEIGHT
 
 
@@ -61,6 +62,33 @@ def quickest_preprocessing(spectra):
     for spectrum in spectra:
         spectrum -= fitter.rolling_ball(spectrum, len(spectrum) // 20, smooth_half_window=0)[0]
     return spectra / spectra.sum(axis=1, keepdims=True)
+
+
+def ramanspy_despike(spectra):
+    return _through_ramanspy(spectra, lambda steps: [steps.despike.WhitakerHayes()])
+
+
+def ramanspy_preprocessing(spectra):
+    """The same steps as RamanSPy's users write them, with its quickest baseline."""
+    return _through_ramanspy(
+        spectra,
+        lambda steps: [
+            steps.despike.WhitakerHayes(),
+            steps.denoise.SavGol(window_length=9, polyorder=3),
+            steps.baseline.Poly(poly_order=5),
+            steps.normalise.Vector(pixelwise=True),  # its AUC fails on current numpy
+        ],
+    )
+
+
+def _through_ramanspy(spectra, choose):
+    try:
+        import ramanspy
+    except ImportError:
+        raise Skipped("needs RamanSPy, from the peers extra") from None
+    container = ramanspy.SpectralContainer(spectra.astype(float), np.arange(spectra.shape[1]))
+    pipeline = ramanspy.preprocessing.Pipeline(choose(ramanspy.preprocessing))
+    return pipeline.apply(container).spectral_data
 
 
 def pca_lda():

@@ -96,3 +96,13 @@ def bench_throughput():
         ours = f"{big_s:.1f} s ({big_s / small_s:.1f}x), {big_mb:.0f} MB against {small_mb:.0f} MB"
         met = big_s <= 11 * small_s and big_mb < 1.25 * small_mb
         yield Row("classify, ten times the size", ours, "", "time in proportion, memory flat", met)
+
+
+def bench_ramanspy():
+    """RamanSPy's own steps, which are slower than the pipeline that is the peer above."""
+    spectra = peers.raster(tissue_specimen((32, 32)))
+    ours_s = best_seconds(lambda: rs.Preprocessing()(spectra))
+    peer_s = best_seconds(lambda: peers.ramanspy_preprocessing(spectra), 2)
+    ours, peer = (f"{len(spectra) / seconds:,.0f} a second" for seconds in (ours_s, peer_s))
+    what = "Despike, smooth, baseline, normalise"
+    yield Row(what, f"{ours} ({peer_s / ours_s:.0f}x)", peer, "10x", peer_s >= 10 * ours_s)
