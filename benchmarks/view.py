@@ -85,6 +85,7 @@ def bench_watched_scan() -> Iterator[Row]:
     spans_s: dict[bool, list[float]] = {False: [], True: []}
     with scratch() as folder, _page() as page, virtual_process(folder, ["--real-time"]) as path:
         plan = amend(load_plan(path), exposure={"frame_s": 0.05}, budget={"dose_s": 20.0})
+        plan = plan.model_copy(update={"shutter": None})
         for run, watched in enumerate([False, True, True, False]):
             with ExitStack() as stack:
                 control = ScanControl()

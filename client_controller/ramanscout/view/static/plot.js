@@ -3,7 +3,7 @@
 import { brief, painter, roundStep } from "./dom.js";
 
 export const AXIS_TITLES = { "cm-1": "Raman shift (cm⁻¹)", nm: "Wavelength (nm)", pixel: "Detector pixel" };
-const [LEFT, RIGHT, TOP, BOTTOM] = [62, 14, 22, 36];
+const [LEFT, RIGHT, TOP, BOTTOM] = [62, 20, 22, 36];
 const SOFT = "#565e6c";
 
 /**
@@ -120,7 +120,7 @@ function drawLine(context, { x, y, to, colour, dashed }, toX, toY) {
     if (value !== null) path[y[at - 1] === null ? "moveTo" : "lineTo"](toX(x[at]), toY(value));
   });
   to?.toReversed().forEach((value, back) => path.lineTo(toX(x.at(-1 - back)), toY(value)));
-  Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1.2, lineJoin: "bevel" });
+  Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1 });
   context.setLineDash(dashed ? [5, 3] : []);
   context[to ? "fill" : "stroke"](path);
 }

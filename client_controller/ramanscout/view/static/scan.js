@@ -10,7 +10,7 @@ import { Plot } from "./plot.js";
 import { showLatest } from "./spectra.js";
 import { onChange, state, update } from "./state.js";
 
-const POLL_MS = 400;
+const POLL_MS = 500;
 const errorPlot = new Plot($("#error-plot"));
 const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 const percent = (share) => `${brief(100 * share)}%`;
