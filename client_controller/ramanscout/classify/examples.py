@@ -79,13 +79,10 @@ def prepare(
     cleaned = Cleaned(*gather(len(raw), raw.shape[1], lambda run: cleaner(raw[run])))
     if not (good := usable(cleaned.flags)).all():
         _require_every_class(y[rows], good)
-        rows = rows[good]
-        cleaned = Cleaned(cleaned.counts[good], cleaned.noise[good], cleaned.flags[good])
+        rows, cleaned = rows[good], cleaned.take(good)
     classes, labels = _encode(y[rows])
     pipeline, reference = Pipeline(preprocessing, len(bands)), float(np.median(exposures[rows]))
-    processed = gather(
-        len(rows), len(bands), lambda run: pipeline(Cleaned(*(part[run] for part in cleaned)))
-    )
+    processed = gather(len(rows), len(bands), lambda run: pipeline(cleaned.take(run)))
     return Examples(
         rows, classes, labels, None if groups is None else np.asarray(groups)[rows],
         axis, cleaner, pipeline, cleaned, Processed(*processed),

@@ -31,6 +31,9 @@ class Cleaned(NamedTuple):
     """Standard deviation of each spectrum's noise, per band."""
     flags: NDArray[np.uint8]
 
+    def take(self, rows: slice | NDArray[Any]) -> "Cleaned":
+        return Cleaned(self.counts[rows], self.noise[rows], self.flags[rows])
+
 
 class Processed(NamedTuple):
     spectra: Floats
