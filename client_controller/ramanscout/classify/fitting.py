@@ -15,12 +15,13 @@ from ramanscout.classify.lda import Lda, Moments
 from ramanscout.classify.mixture_fit import fit_mixture
 from ramanscout.classify.model import Model
 from ramanscout.errors import InputError
-from ramanscout.spectra.components import Doubles, principal_axes
+from ramanscout.spectra.components import EXACT_SIZES, Doubles, principal_axes
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.preprocessing import Preprocessing
 
 MIXTURE_EXAMPLES, PLOT_EXAMPLES = 500, 300
 """Per class."""
+SPARE_COMPONENTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,9 @@ def fit_model(
     unmix: bool,
 ) -> Model:
     labels, cleaned, n_classes = examples.labels, examples.cleaned, len(examples.classes)
+    if isinstance(head, PcaLdaHead) and len(labels) > EXACT_SIZES[0]:
+        # Folds of so many spectra share their leading components, and a few are far quicker.
+        rank = min(rank, head.n_components + SPARE_COMPONENTS)
     features, head, trial = choose_features(examples, head, rank)
     lda = head.lda(Moments.of(features.points, labels, n_classes))
     averaging = (labels == np.arange(n_classes)[:, None]) / lda.counts[:, None]
