@@ -144,13 +144,15 @@ class Link:
         """A failure shows in the next call that matters, and is mended there."""
         self.tell(self.stub.TakeLease, self._lease_request(renew_only=True))
 
-    def lost_to_another(self) -> bool:
-        """Whether the server says, at once, that another controller has the instrument."""
+    def held_by_other_than(self, pid: int) -> bool:
+        """Whether the server says, at once, that another process has the instrument."""
+        # Not with our own token: a renewal would tell a waiting controller that we are alive.
+        request = self._lease_request(renew_only=True)
+        request.lease = secrets.token_hex(16)
         try:
-            answer = self.stub.TakeLease(self._lease_request(renew_only=True), timeout=_BRIEF_S)
+            return self.stub.TakeLease(request, timeout=_BRIEF_S).holder not in ("", _holder(pid))
         except grpc.RpcError:
             return False
-        return not answer.granted and bool(answer.holder)
 
     def tell(self, method: Callable[..., Any], request: Any) -> None:
         """Make a call about whose failure nothing can be done."""
@@ -166,10 +168,14 @@ class Link:
         return pb.TakeLeaseRequest(
             protocol_version=PROTOCOL_VERSION,
             lease=self.lease,
-            holder=f"process {os.getpid()} on {socket.gethostname()}",
+            holder=_holder(os.getpid()),
             duration_s=self._settings.lease_s,
             renew_only=renew_only,
         )
+
+
+def _holder(pid: int) -> str:
+    return f"process {pid} on {socket.gethostname()}"
 
 
 def _open_channel(settings: SpectrometerSettings) -> grpc.Channel:

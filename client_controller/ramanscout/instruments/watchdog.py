@@ -113,7 +113,7 @@ def _take_over(orders: dict[str, Any], shared: mmap.mmap) -> None:
         with suppress(RamanScoutError):
             link = stack.enter_context(closing(Link(settings.spectrometer, lease=orders["lease"])))
             # A restarted server forgets the lease, so a new scan may already be using the beam.
-            if link.lost_to_another():
+            if link.held_by_other_than(orders["pid"]):
                 return
         _make_safe(settings, shared)
 
