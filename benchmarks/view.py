@@ -93,7 +93,7 @@ def bench_watched_scan() -> Iterator[Row]:
                     page.goto(stack.enter_context(serve_live(control)))
                 scan = run_scan(plan, folder / f"{run}.h5", control=control)
             if watched:
-                page.wait_for_selector("#scan-state:has-text('Dose budget spent')")
+                page.wait_for_selector("#scan-state:has-text('Dose budget spent')", timeout=10_000)
                 page.goto("about:blank")
             spans_s[watched].append(float(np.diff(scan.points["time_s"]).mean()))
     alone_s, watched_s = np.mean(spans_s[False]), np.mean(spans_s[True])

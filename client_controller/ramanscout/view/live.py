@@ -35,6 +35,9 @@ class LiveScan:
         self._asked_at, self._end_seen = -np.inf, threading.Event()
 
     def find_action(self, name: str) -> Action | None:
+        # Only its next request shows that the page has the last status, so that we may close.
+        if self._shown is not None and self._shown.reason:
+            self._end_seen.set()
         if name in self._actions:
             return self._actions[name]
         path = self._started().path
@@ -58,8 +61,6 @@ class LiveScan:
             if snapshot is not None and snapshot is not self._shown:
                 self._shown, self._status = snapshot, self._describe(snapshot)
                 self._serial += 1
-            if snapshot is not None and snapshot.reason:
-                self._end_seen.set()
             return {
                 "serial": self._serial,
                 "status": None if serial == self._serial else self._status,
