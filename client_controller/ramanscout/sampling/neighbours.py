@@ -26,7 +26,7 @@ def squared_distance(key: int) -> np.float32:
 
 
 @kernel(inline="always")
-def flat_index(key: int) -> Any:
+def flat_index(key: Any) -> Any:
     """Unsigned, which spares numba the test for a negative index."""
     return np.uint32(key)
 
