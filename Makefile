@@ -20,7 +20,7 @@ lint: setup check-protos
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 # Installs a wheel and a git URL into empty environments, and runs the demo from each.
 test-install: setup

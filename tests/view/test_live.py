@@ -97,7 +97,7 @@ def test_watch_pause_refine_reload_and_stop(page, start, tmp_path):
         press(page, "Go on")
         expect(page.locator("#region")).to_be_hidden()
         page.goto("about:blank")
-        scan.wait_for_more_points(10)
+        scan.wait_for_more_points(50)  # more than the region holds, whatever the page last showed
         page.goto(url)
         press(page, "Stop")
         press(page, "Really stop?")
