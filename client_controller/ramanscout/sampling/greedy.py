@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ramanscout.kernels import kernel
 from ramanscout.sampling.grid import lattice
 from ramanscout.sampling.interpolating import Interpolating
+from ramanscout.sampling.neighbours import flat_index
 from ramanscout.sampling.readings import Told
 from ramanscout.sampling.sampler import Task
 
@@ -69,13 +70,12 @@ class Greedy(Interpolating):
 @kernel(inline="always")
 def _play(tree: NDArray[np.float32], index: int, score: float) -> None:
     node = len(tree) // 2 + index
-    tree[node] = score
-    while node > 1:
-        winner = max(tree[node], tree[node ^ 1])
-        node >>= 1
-        if tree[node] == winner:
+    while tree[flat_index(node)] != score:
+        tree[flat_index(node)] = score
+        if node == 1:
             break
-        tree[node] = winner
+        score = max(score, tree[flat_index(node ^ 1)])
+        node >>= 1
 
 
 @kernel()

@@ -141,7 +141,8 @@ def _update(
         _average(keys, image, spread, known, changed, listed)
 
 
-@kernel(error_model="numpy")
+# It allocates nothing, and counting references to its arrays would take a third of its time.
+@kernel(error_model="numpy", _nrt=False)
 def _add(
     point: int,
     ring: tuple[float, float],
@@ -168,20 +169,23 @@ def _add(
                 continue
             districts[i, j] = -1
             for a in range(i * _BLOCK, min((i + 1) * _BLOCK, blocks.shape[0])):
+                fall = down * _gap(row, a, _BLOCK) ** 2
                 for b in range(j * _BLOCK, min((j + 1) * _BLOCK, blocks.shape[1])):
-                    gap = down * _gap(row, a, _BLOCK) ** 2 + across * _gap(col, b, _BLOCK) ** 2
+                    gap = fall + across * _gap(col, b, _BLOCK) ** 2
                     if ring[0] < gap <= ring[1] and np.float32(gap) <= blocks[a, b]:
                         bound = np.float32(-1)
                         for r in range(a * _BLOCK, min((a + 1) * _BLOCK, rows)):
                             rise = down * (r - row) ** 2
                             for c in range(b * _BLOCK, min((b + 1) * _BLOCK, cols)):
+                                index = flat_index(r * cols + c)
                                 squared = np.float32(rise + across * (c - col) ** 2)
-                                if squared <= farthest[r, c]:
-                                    index = flat_index(r * cols + c)
+                                if squared <= farthest[np.uint32(r), np.uint32(c)]:
                                     enlist(changed, listed, index, 2)
                                     if is_new:
-                                        farthest[r, c] = _insert(keys, index, squared, point)
-                                bound = max(bound, farthest[r, c])
+                                        farthest[np.uint32(r), np.uint32(c)] = _insert(
+                                            keys, index, squared, point
+                                        )
+                                bound = max(bound, farthest[np.uint32(r), np.uint32(c)])
                         blocks[a, b] = bound
                     districts[i, j] = max(districts[i, j], blocks[a, b])
 
@@ -213,27 +217,29 @@ def _vote(
         index = np.uint32(changed[place])
         if listed[index] < 2 or known[index]:
             continue
-        n, total = 0, 0.0
+        n, total, best, most, n_agreeing = 0, 0.0, np.float32(0), 0.0, 0
         for k in range(N_NEIGHBOURS):
             key = keys[index, k]
             if key == NOBODY:
                 break
-            weights[k] = np.float32(1) / squared_distance(key)
-            labels[k] = image[flat_index(key), 0]
-            total += weights[k]
+            weight, label = np.float32(1) / squared_distance(key), image[flat_index(key), 0]
+            weights[k], labels[k], best = weight, label, best if k else label
+            total += weight
+            most += weight * np.float32(label == best)
+            n_agreeing += label == best
             n += 1
-        best, most, n_agreeing = labels[0], 0.0, 0
-        for candidate in range(n):
+        # Mostly the nearest point's label has a majority, and no other need be counted.
+        for candidate in range(1, n):
+            if 2 * most > total:
+                break
             label, votes, count = labels[candidate], 0.0, 0
-            if candidate and label == best:
+            if label == best:
                 continue
             for k in range(n):
                 votes += weights[k] * np.float32(labels[k] == label)
                 count += labels[k] == label
             if votes > most or (votes == most and label < best):
                 best, most, n_agreeing = label, votes, count
-            if 2 * most > total:
-                break
         spread[index, 0], spread[index, 1] = 1 - most / total, np.sqrt(1 - n_agreeing / n)
         if image[index, 0] != best:
             image[index, 0], listed[index] = best, 3

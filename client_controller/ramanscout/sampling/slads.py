@@ -159,7 +159,7 @@ def _all_descriptors(
     return z
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", _nrt=False)
 def _rescore(
     scores: NDArray[np.float32],
     coefficients: NDArray[np.float64],
@@ -187,7 +187,8 @@ def _rescore(
                 if (r - row) ** 2 + (c - col) ** 2 <= reach**2:
                     crowd[r, c] += is_new
                     enlist(changed, listed, r * cols + c, 1)
-    for index in changed[1 : changed[0] + 1]:
+    for place in range(1, changed[0] + 1):
+        index = flat_index(changed[place])
         if known[index]:
             continue
         z = _descriptors(index, crowd, keys, image, spread, discrete)
