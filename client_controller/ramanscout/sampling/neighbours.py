@@ -224,8 +224,8 @@ def _vote(
                 break
             weight, label = np.float32(1) / squared_distance(key), image[flat_index(key), 0]
             weights[k], labels[k], best = weight, label, best if k else label
-            total += weight
-            most += weight * np.float32(label == best)
+            total += float(weight)
+            most += float(weight) * (label == best)
             n_agreeing += label == best
             n += 1
         # Mostly the nearest point's label has a majority, and no other need be counted.
