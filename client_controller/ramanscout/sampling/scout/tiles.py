@@ -70,7 +70,8 @@ class Tiles:
             pixels,
             shares[:, classes],
             np.ascontiguousarray(points["is_share"]),
-            np.ascontiguousarray(points["noise"]),
+            # Told a classifier's doubts, the network smooths away detail that a raster shows.
+            points["noise"] * points["is_share"],
         )
         if self._guide is not None:
             self._guide.describe(window, classes, features[:, GUIDE_FEATURES])
