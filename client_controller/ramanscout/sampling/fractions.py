@@ -9,6 +9,8 @@ from ramanscout.sampling.grid import Grid
 
 _ONE_SIDED = 0.35
 """How much of the error at a class's edges may fall the same way. Most of it cancels."""
+_UNSEEN = 0.15
+"""How much of the whole error may be particles of one class, lying anywhere."""
 
 
 def area_fractions(
@@ -28,6 +30,7 @@ def area_fractions(
         near = ndimage.maximum_filter(labels == label, 5)
         at_stake[label] = scale * doubt[near].sum() / n_pixels
     per_point = (1 - n_measured / n_pixels) / max(n_measured, 1)
-    half = _ONE_SIDED * at_stake + np.sqrt(at_stake * per_point) + per_point
+    half = _ONE_SIDED * at_stake + np.sqrt(at_stake * per_point)
+    half += 2 * per_point + _UNSEEN * error.value
     half = np.minimum(half, error.high)
     return np.stack([value, value - half, value + half], axis=1).clip(0, 1)
