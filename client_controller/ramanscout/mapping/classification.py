@@ -110,7 +110,7 @@ def _look_again(result: ClassMap, reader: Reader, data: Spectra) -> None:
     unknown = unknown[convolve(marks, np.ones((3, 3), np.uint8), mode="constant")[places] <= 2]
     if not len(unknown):
         return
-    cleaner = MapCleaner(data, reader.cleaner, sample_size=400)
+    cleaner = MapCleaner(data, reader.cleaner, n_samples=400)
     for rows in np.array_split(unknown, len(unknown) // _SECOND_LOOK + 1):
         result._store(
             rows,

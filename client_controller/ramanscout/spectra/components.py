@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
 
-EXACT_SIZES = (1000, 2500)
+EXACT_SIZES = (400, 2500)
 """With more spectra and more bands than this, an exact decomposition is not worth its time: the
 first holds for up to ``FEW`` components, and the second for more."""
 FEW = 16
@@ -45,9 +45,9 @@ def _exact_axes(centred: NDArray[np.floating], count: int) -> Doubles:
     return axes[: max(1, np.count_nonzero(values > 1e-7 * values[0]))]
 
 
-def rough_axes(centred: NDArray[np.float32], count: int) -> NDArray[np.float32]:
+def rough_axes(centred: NDArray[np.float32], count: int, n_rounds: int = 4) -> NDArray[np.float32]:
     """As ``principal_axes`` but far quicker, by subspace iteration. Strong axes come out right."""
     axes = np.random.default_rng(0).standard_normal((centred.shape[1], count + 8), np.float32)
-    for _ in range(4):
+    for _ in range(n_rounds):
         axes = np.linalg.qr(centred.T @ np.linalg.qr(centred @ axes)[0])[0]
     return _exact_axes(centred @ axes, count).astype(np.float32) @ axes.T

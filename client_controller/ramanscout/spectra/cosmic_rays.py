@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.spectra.chunks import CACHED_VALUES, on_all_cores, runs
 from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
-from ramanscout.spectra.map_rays import MIN_SPECTRA, SAMPLE_SIZE, RayFinder
+from ramanscout.spectra.map_rays import MIN_SPECTRA, RayFinder, sample_size
 from ramanscout.spectra.noise import MIN_BANDS, Floats
-from ramanscout.spectra.quality import as_numbers
+from ramanscout.spectra.quality import as_numbers, blank_non_finite
 
 _AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
 
@@ -28,14 +28,17 @@ def despike(spectra: ArrayLike) -> NDArray[np.floating]:
         return result
     source = array.reshape(rows.shape)
     pixels = np.argwhere(np.ones(array.shape[:2], bool)) if array.ndim == 3 else None
-    despiker = Despiker(lambda index: _finite_floats(source[index]), len(rows), pixels)
+    despiker = Despiker(
+        lambda index: _finite_floats(source[index]), len(rows), pixels, sample_size(rows.shape[1])
+    )
 
     def clean(chunk: slice) -> None:
         for run in runs(chunk, rows.shape[1], CACHED_VALUES):
             before = _finite_floats(source[run])
-            after, struck = despiker(before, np.arange(run.start, run.stop))
-            given, changed = rows[run][struck], after[struck] != before[struck]
-            rows[run][struck] = np.where(changed & np.isfinite(given), after[struck], given)
+            struck, after = despiker(before, np.arange(run.start, run.stop))
+            given = rows[run][struck]
+            changed = (after != before[struck]) & np.isfinite(given)
+            rows[run][struck] = np.where(changed, after, given)
 
     on_all_cores(len(rows), rows.shape[1], clean)
     return result
@@ -49,11 +52,11 @@ class Despiker:
         load: Callable[[NDArray[np.intp]], Floats],
         n_spectra: int,
         pixels: NDArray[np.integer] | None,
-        sample_size: int = SAMPLE_SIZE,
+        n_samples: int,
     ) -> None:
         """``load`` gives finite spectra by row; a row of zeros stands for an unusable one."""
         self._load = load
-        sample = load(spread_rows(n_spectra, sample_size))
+        sample = load(spread_rows(n_spectra, n_samples))
         sample = sample[np.ptp(sample, axis=1) > 0]
         enough = len(sample) >= MIN_SPECTRA and sample.shape[1] >= MIN_BANDS
         self._finder = RayFinder.fit(sample) if enough else None
@@ -64,16 +67,16 @@ class Despiker:
             self._keys, self._steps = pixels @ stride, _AROUND @ stride
             self._order = np.argsort(pixels @ stride)
 
-    def __call__(self, spectra: Floats, rows: NDArray[np.intp]) -> tuple[Floats, NDArray[np.bool_]]:
-        """A cleaned copy of the spectra that ``load`` gave for ``rows``, and which had rays."""
+    def __call__(self, spectra: Floats, rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
+        """Which of the spectra that ``load`` gave for ``rows`` have rays, and those cleaned."""
         if self._finder is None:
             cleaned = spectra.copy()
-            return cleaned, remove_lone_rays(cleaned, self._protected)
+            struck = np.flatnonzero(remove_lone_rays(cleaned, self._protected))
+            return struck, cleaned[struck]
         around = None if self._keys is None else lambda struck: self._neighbours(rows[struck])
-        cleaned, struck = self._finder.clean(spectra, around)
-        flat = np.ptp(spectra, axis=1) == 0
-        cleaned[flat] = spectra[flat]
-        return cleaned, struck & ~flat
+        struck, cleaned = self._finder.mend(spectra, around)
+        varied = np.ptp(spectra[struck], axis=1) > 0
+        return struck[varied], cleaned[varied]
 
     def _neighbours(self, rows: NDArray[np.intp]) -> Floats:
         assert self._keys is not None
@@ -94,9 +97,8 @@ def spread_rows(n_spectra: int, limit: int) -> NDArray[np.intp]:
 def _finite_floats(rows: NDArray[Any]) -> Floats:
     """Bridge non-finite bands, so that the rest of such a spectrum is still cleaned."""
     floats = np.array(rows, dtype=np.float32, order="C")
-    good = np.abs(floats) < 1e15
-    for row in np.flatnonzero(~good.all(axis=1)):
-        known = np.flatnonzero(good[row])
-        bands = np.arange(floats.shape[1])
-        floats[row] = np.interp(bands, known, floats[row, known]) if len(known) else 0
+    for row in np.flatnonzero(blank_non_finite(floats)):
+        known = np.flatnonzero(np.abs(rows[row]) < 1e15)
+        if len(known):
+            floats[row] = np.interp(np.arange(floats.shape[1]), known, rows[row, known])
     return floats

@@ -1,234 +1,211 @@
 """Matched filters that find cosmic rays in the residual of a low-rank model, compiled.
 
-All values are in deviations of that residual.
+Values are in deviations of that residual, and padded with ``PAD`` zeros at each end.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ramanscout.kernels import kernel
-from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.lone_rays import MAX_WIDTH
 from ramanscout.spectra.noise import Floats
+from ramanscout.spectra.ray_shapes import MEMORY, PAD, filtered, take_feature
 
-MEMORY = 3
-"""Bands over which the residual may be correlated."""
 SIGNIFICANCE = 5.2
-LEAST_HEIGHT = 4.0
 MAX_RAYS = 12
 """In one spectrum."""
-_REACH = 12
-_PAD = 2 * _REACH + MEMORY
 
 
-def _squared_offsets(*widths: float) -> Doubles:
-    """In half widths, from peaks at half-band steps about the middle of a window."""
-    offsets = np.arange(-_REACH, _REACH + 1)
-    return np.array([(2 * (offsets - c) / w) ** 2 for w in widths for c in np.arange(-1.5, 2, 0.5)])
+class Background(NamedTuple):
+    """What the spectra of a set have in common."""
+
+    mean: Floats
+    deviation: Floats
+    """Of each band's residual, in counts."""
+    basis: Floats
+    whitening: Floats
+    """Filter that makes the residual white, for data that were smoothed or interpolated."""
+    shot_noise: Floats
+    """How the residual's variance grows with the counts above the mean, in each band."""
+    ray_weights: Floats
+    """From ``unexplained_weights``."""
+    box_weights: Floats
+    """[width - 1, start] one over the length of a whitened box."""
 
 
-_BAND_SHAPES = np.vstack(
-    [2.0 ** -_squared_offsets(3.2, 4.2, 6, 9, 14), 1 / (1 + _squared_offsets(2.5, 4, 6, 9, 14))]
-)
-_RAY_SHAPES = 2.0 ** -_squared_offsets(1.5, 2.3)
-
-
-@kernel(fastmath=True)
-def find_rays(
-    spectra: Floats,
-    guesses: Floats,
-    basis: Floats,
-    whitening: Doubles,
-    shot_noise: Floats,
-    deviation: Floats,
-    lengths: Doubles,
-) -> Floats:
-    """What rays add to mean-centred spectra. ``guesses`` lack the most glaring ones."""
-    n_bands, rays = spectra.shape[1], np.zeros_like(spectra)
-    residual, scale = np.zeros(n_bands + 2 * _PAD), np.ones(n_bands + 2 * _PAD)
+@kernel(fastmath=True, error_model="numpy")
+def suspects(spectra: Floats, usual: Background) -> NDArray[np.bool_]:
+    """Which spectra have anything like a ray. Most have not, and are spared ``find_rays``."""
+    found, work = np.empty(len(spectra), np.bool_), _workspace(spectra.shape[1])
+    x, fitted, residual, scale, first, second = work
     for row in range(len(spectra)):
-        x, ray, best_guess = spectra[row], rays[row], guesses[row].copy()
-        _drop_likeliest_ray(best_guess, basis, deviation, lengths)
-        for _ in range(3):  # a ray drags the fit towards itself, so fit again without it
-            fitted = _project(best_guess, basis)
-            inner, inner_scale = residual[_PAD:], scale[_PAD:]
-            for i in range(n_bands):
-                inner[i] = x[i] - fitted[i]
-                inner_scale[i] = np.sqrt(min(max(1 + shot_noise[i] * fitted[i], 1), 25))
-            scale[:_PAD], scale[-_PAD:] = 1, 1
-            scale *= _own_scale(residual, scale, whitening)
-            ray[:] = 0
-            if not _remove_all(residual, scale, whitening, deviation, ray):
-                break
-            for i in range(n_bands):
-                best_guess[i] = x[i] - ray[i]
-    return rays
-
-
-@kernel(fastmath=True)
-def unexplained_lengths(basis: Floats, deviation: Floats) -> Doubles:
-    """[width - 1, start] length of the part of a ray of one count that the basis cannot mimic."""
-    n_bands = len(deviation)
-    lengths = np.ones((MAX_WIDTH, n_bands))
-    for start in range(n_bands):
-        scores, energy = np.zeros(len(basis)), 0.0
-        for band in range(start, min(start + MAX_WIDTH, n_bands)):
-            energy += 1 / np.float64(deviation[band]) ** 2
-            mimicked = 0.0
-            for dim in range(len(basis)):
-                scores[dim] += basis[dim, band] / deviation[band]
-                mimicked += scores[dim] ** 2
-            lengths[band - start, start] = np.sqrt(max(energy - mimicked, 0.05 * energy))
-    return lengths
-
-
-@kernel(fastmath=True)
-def _drop_likeliest_ray(x: Floats, basis: Floats, deviation: Floats, lengths: Doubles) -> None:
-    """On a sharp band the basis hides much of a ray. Allow for that, to start the fit well."""
-    residual = x - _project(x, basis)
-    least = SIGNIFICANCE * max(1.0, 1.25 * np.abs(residual).mean())
-    weighted, sums, best = residual / deviation, np.zeros(len(x)), (0.0, 0, 0)
-    for width in range(1, MAX_WIDTH + 1):
-        entering, length, found = weighted[width - 1 :], lengths[width - 1], False
-        for i in range(len(entering)):
-            sums[i] += entering[i]
-            found |= sums[i] > least * length[i]
-        for i in range(len(entering) if found else 0):
-            if sums[i] > least * length[i]:
-                least, best = sums[i] / length[i], (sums[i] / length[i] ** 2, i, i + width)
-    for i in range(best[1], best[2]):
-        x[i] -= best[0] / deviation[i]
-
-
-@kernel(fastmath=True)
-def _project(x: Floats, basis: Floats) -> Floats:
-    fitted = np.zeros_like(x)
-    for dim in range(len(basis)):
-        direction, score = basis[dim], np.float32(0)
-        for i in range(len(x)):
-            score += x[i] * direction[i]
-        for i in range(len(x)):
-            fitted[i] += score * direction[i]
-    return fitted
-
-
-@kernel(fastmath=True)
-def _own_scale(residual: Doubles, scale: Doubles, whitening: Doubles) -> float:
-    """How much noisier than usual this spectrum is. Never under 1: quiet pixels gain nothing."""
-    white = _filtered(residual / scale, whitening)[_PAD:-_PAD]
-    total = 0.0
-    for i in range(len(white)):
-        total += min(abs(white[i]), 8.0)
-    return max(1.0, 1.25 * total / len(white))
-
-
-@kernel(fastmath=True)
-def _filtered(x: Doubles, whitening: Doubles) -> Doubles:
-    out = np.zeros(len(x))
-    for lag in range(MEMORY + 1):
-        shifted = out[lag:]
-        for i in range(len(shifted)):
-            shifted[i] += whitening[lag] * x[i]
-    return out
-
-
-@kernel(fastmath=True)
-def _remove_all(
-    residual: Doubles, scale: Doubles, whitening: Doubles, deviation: Floats, ray: Floats
-) -> bool:
-    """Take the most significant box in turn. Real bands are set aside and rays recorded."""
-    found = False
-    for _ in range(MAX_RAYS):
-        start, width, significance = _best_box(residual / scale, whitening)
-        if significance < SIGNIFICANCE:
-            break
-        middle = start + (width - 1) // 2
-        window = residual[middle - _REACH - MEMORY : middle + _REACH + MEMORY + 1]
-        box = np.zeros((1, 2 * _REACH + 1))
-        box[0, start - middle + _REACH : start - middle + _REACH + width] = 1
-        white = _filtered(window, whitening)
-        as_box, height = _best_fit(white, box, whitening)
-        as_ray = max(as_box, _best_fit(white, _RAY_SHAPES, whitening)[0])
-        if _best_fit(white, _BAND_SHAPES, whitening)[0] > as_ray + scale[middle] ** 2:
-            _set_aside(residual, start, start + width)
-        elif height < LEAST_HEIGHT:
-            residual[start : start + width] -= height
-        else:
-            _record(residual, scale[middle], start, start + width, whitening, deviation, ray)
-            found = True
+        _standardise(spectra[row], usual, x)
+        _fit(x, x, usual, fitted, residual)
+        _expect_noise(fitted, residual, usual, scale, first, second)
+        found[row] = _best_box(residual, scale, usual, first, second)[1] > 0
+        if not found[row]:
+            for i in range(len(scale)):
+                residual[i] /= scale[i]
+            found[row] = _likeliest_ray(residual, usual, first, second)[0] > 0
     return found
 
 
-@kernel(fastmath=True)
-def _best_box(x: Doubles, whitening: Doubles) -> tuple[int, int, float]:
-    """Start, width and significance of the flat top that explains most."""
-    response = _filtered(_filtered(x, whitening)[::-1].copy(), whitening)[::-1].copy()
-    n_bands = len(x) - 2 * _PAD
-    sums, box, best = np.zeros(n_bands), np.zeros(MAX_WIDTH + MEMORY), (0, 0, 0.0)
-    for width in range(1, MAX_WIDTH + 1):
-        box[width - 1] = 1
-        length = np.sqrt((_filtered(box, whitening) ** 2).sum())
-        entering, top = response[_PAD + width - 1 :], 0.0
-        for i in range(n_bands - width + 1):
-            sums[i] += entering[i]
-            top = sums[i] if sums[i] > top else top
-        if top / length > max(best[2], SIGNIFICANCE):
-            best = (_PAD + int(np.argmax(sums[: n_bands - width + 1])), width, top / length)
-    return best
+@kernel(fastmath=True, error_model="numpy")
+def find_rays(spectra: Floats, guesses: Floats, usual: Background) -> Floats:
+    """What rays add to the spectra. ``guesses`` lack the most glaring ones."""
+    n_bands, rays = spectra.shape[1], np.zeros_like(spectra)
+    x, fitted, residual, scale, first, second = _workspace(n_bands)
+    guess = np.empty(n_bands, np.float32)
+    for row in range(len(spectra)):
+        ray = rays[row]
+        _standardise(spectra[row], usual, x)
+        _standardise(guesses[row], usual, guess)
+        _fit(guess, guess, usual, fitted, residual)
+        counts, start, stop = _likeliest_ray(residual, usual, first, second)
+        for i in range(start, stop):
+            guess[i] -= counts / usual.deviation[i]
+        for _ in range(3):  # a ray drags the fit towards itself, so fit again without it
+            _fit(x, guess, usual, fitted, residual)
+            _expect_noise(fitted, residual, usual, scale, first, second)
+            ray[:], found = 0, False
+            for _ in range(MAX_RAYS):
+                start, width = _best_box(residual, scale, usual, first, second)
+                if not width:
+                    break
+                found |= take_feature(
+                    residual, scale, start, width, usual.whitening, usual.deviation, ray
+                )
+            if not found:
+                break
+            for i in range(n_bands):
+                guess[i] = x[i] - ray[i]
+    return rays
+
+
+@kernel(fastmath=True, error_model="numpy")
+def unexplained_weights(basis: Floats, deviation: Floats) -> Floats:
+    """[width - 1, start] one over the length that the basis leaves of a ray of one count."""
+    n_bands = len(deviation)
+    weights, scores = np.zeros((MAX_WIDTH, n_bands), np.float32), np.empty(len(basis))
+    for start in range(n_bands):
+        scores[:], energy = 0, 0.0
+        for band in range(start, min(start + MAX_WIDTH, n_bands)):
+            height, mimicked = 1 / np.float64(deviation[band]), 0.0
+            energy += height**2
+            for dim in range(len(basis)):
+                scores[dim] += basis[dim, band] * height
+                mimicked += scores[dim] ** 2
+            weights[band - start, start] = 1 / np.sqrt(max(energy - mimicked, 0.05 * energy))
+    return weights
+
+
+@kernel()
+def _workspace(n_bands: int) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
+    bare, padded = np.empty((2, n_bands), np.float32), np.zeros((4, n_bands + 2 * PAD), np.float32)
+    return bare[0], bare[1], padded[0], padded[1], padded[2], padded[3]
+
+
+@kernel(fastmath=True, error_model="numpy")
+def _standardise(counts: Floats, usual: Background, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = (counts[i] - usual.mean[i]) / usual.deviation[i]
 
 
 @kernel(fastmath=True)
-def _best_fit(white: Doubles, shapes: Doubles, whitening: Doubles) -> tuple[float, float]:
-    """The sum of squares that the best of the shapes explains, and its height."""
-    best = (0.0, 0.0)
-    for shape in shapes:
-        overlap, energy = 0.0, 0.0
-        for i in range(len(shape) + MEMORY):
-            value = 0.0
-            for lag in range(max(0, i - len(shape) + 1), min(i, MEMORY) + 1):
-                value += whitening[lag] * shape[i - lag]
-            overlap += value * white[i + MEMORY]
-            energy += value * value
-        if overlap > 0 and overlap**2 / energy > best[0]:
-            best = (overlap**2 / energy, overlap / energy)
-    return best
+def _fit(x: Floats, guess: Floats, usual: Background, fitted: Floats, residual: Floats) -> None:
+    """Project ``guess`` on the basis, and take that from ``x``."""
+    fitted[:], residual[:PAD], residual[-PAD:] = 0, 0, 0
+    for dim in range(len(usual.basis)):
+        direction, score = usual.basis[dim], np.float32(0)
+        for i in range(len(x)):
+            score += guess[i] * direction[i]
+        for i in range(len(x)):
+            fitted[i] += score * direction[i]
+    inner = residual[PAD:]
+    for i in range(len(x)):
+        inner[i] = x[i] - fitted[i]
 
 
-@kernel(fastmath=True)
-def _set_aside(residual: Doubles, start: int, stop: int) -> None:
-    """Blank a real band down to its feet, lest its flanks be taken for rays."""
-    while residual[start - 1] > 0:
-        start -= 1
-    while residual[stop] > 0:
-        stop += 1
-    residual[start:stop] = 0
+@kernel(fastmath=True, error_model="numpy")
+def _likeliest_ray(
+    residual: Floats, usual: Background, first: Floats, second: Floats
+) -> tuple[float, int, int]:
+    """Counts, start and stop. On a sharp band the basis hides much of a ray; this allows for it."""
+    inner, n_bands, total = residual[PAD:], len(usual.deviation), np.float32(0)
+    for i in range(n_bands):
+        total += abs(inner[i])
+        first[i] = inner[i] / usual.deviation[i]
+    significance, start, width = _best_run(first, usual.ray_weights, second)
+    if significance < SIGNIFICANCE * max(1.0, 1.25 * float(total) / n_bands):
+        return 0.0, 0, 0
+    return significance * usual.ray_weights[width - 1, start], start, start + width
 
 
-@kernel(fastmath=True)
-def _record(
-    residual: Doubles,
-    scale: float,
-    start: int,
-    stop: int,
-    whitening: Doubles,
-    deviation: Floats,
-    ray: Floats,
+@kernel(fastmath=True, error_model="numpy")
+def _expect_noise(
+    fitted: Floats,
+    residual: Floats,
+    usual: Background,
+    scale: Floats,
+    first: Floats,
+    second: Floats,
 ) -> None:
-    """Move a ray, with its tails, from the residual to ``ray``.
+    """Fill in how much noisier than usual each band is. Never under 1: quiet ones gain nothing."""
+    scale[:PAD], scale[-PAD:] = 1, 1
+    inner, one = scale[PAD:], np.float32(1)
+    for i in range(len(fitted)):
+        inner[i] = np.sqrt(min(max(one + usual.shot_noise[i] * fitted[i], one), np.float32(25)))
+    for i in range(len(scale)):
+        first[i] = residual[i] / scale[i]
+    white, total = filtered(first, usual.whitening, second)[PAD:], np.float32(0)
+    for i in range(len(fitted)):
+        total += min(abs(white[i]), np.float32(8))
+    own = np.float32(max(1.0, 1.25 * float(total) / len(fitted)))
+    for i in range(len(scale)):
+        scale[i] *= own
 
-    Its mean level is subtracted, which keeps the noise beneath an even ray. What then still
-    strays from the model's value is cut back towards it.
-    """
-    for _ in range(2 if residual[start:stop].max() > 3 * SIGNIFICANCE * scale else 0):
-        start -= residual[start - 1] > 4 * scale
-        stop += residual[stop] > 4 * scale
-    excess, flat = residual[start:stop], 1 / deviation[start - _PAD : stop - _PAD]
-    template = np.zeros(stop - start + 2 * MEMORY)
-    template[MEMORY:-MEMORY] = flat
-    white = _filtered(template, whitening)[MEMORY:]
-    overlap = white * _filtered(residual[start - MEMORY : stop + MEMORY], whitening)[MEMORY:]
-    left = excess - flat * overlap.sum() / (white * white).sum()
-    limit = 1.5 * scale if np.abs(left).max() < 3.5 * scale else 0.0
-    for i in range(len(excess)):
-        kept = min(max(left[i], -limit), limit)
-        ray[start - _PAD + i] += excess[i] - kept
-        excess[i] = kept
+
+@kernel(fastmath=True, error_model="numpy")
+def _best_box(
+    residual: Floats, scale: Floats, usual: Background, first: Floats, second: Floats
+) -> tuple[int, int]:
+    """Start and width of the flat top that explains most; no width if none is significant."""
+    for i in range(len(scale)):
+        first[i] = residual[i] / scale[i]
+    white, n_bands = filtered(first, usual.whitening, second)[PAD:], len(usual.deviation)
+    for i in range(n_bands + MAX_WIDTH):
+        total = np.float32(0)
+        for lag in range(MEMORY + 1):
+            total += usual.whitening[lag] * white[i + lag]
+        first[i] = total
+    significance, start, width = _best_run(first, usual.box_weights, second)
+    return PAD + start, width * (significance >= SIGNIFICANCE)
+
+
+@kernel(fastmath=True)
+def _best_run(x: Floats, weights: Floats, scores: Floats) -> tuple[float, int, int]:
+    """The largest weighted sum of consecutive values, and their start and number."""
+    n_bands = weights.shape[1]
+    for i in range(n_bands):
+        total, best = np.float32(0), np.float32(0)
+        for last in range(MAX_WIDTH):
+            total += x[i + last]
+            best = max(best, total * weights[last, i])
+        scores[i] = best
+    # Positive floats rank as their bits do, and only integer maxima are vectorised.
+    bits, top = scores.view(np.int32), np.int32(0)
+    for i in range(n_bands):
+        top = max(top, bits[i])
+    if np.int32(top).view(np.float32) < SIGNIFICANCE:
+        return 0.0, 0, 0
+    start = 0
+    while bits[start] != top:
+        start += 1
+    found, running = (0.0, start, 1), 0.0
+    for last in range(MAX_WIDTH):
+        running += x[start + last]
+        if running * weights[last, start] > found[0]:
+            found = (running * weights[last, start], start, last + 1)
+    return found
