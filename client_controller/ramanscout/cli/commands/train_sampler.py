@@ -8,6 +8,7 @@ from ramanscout.cli.output import AsJson, emit
 from ramanscout.errors import InputError
 
 _LARGEST_SIDE = 512
+_FINE_TUNING_RATE = 1.5e-4
 
 
 def train_sampler(
@@ -81,6 +82,7 @@ def _fine_tune(truths: list[Any], steps: int, seed: int) -> Any:
         bar = progress.add_task("Training", total=steps)
         tuned = fit_scout(
             steps,
+            _FINE_TUNING_RATE,
             source=mixed_with_generated(truths),
             start=default_model().onnx,
             seed=seed,

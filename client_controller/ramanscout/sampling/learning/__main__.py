@@ -13,7 +13,8 @@ from ramanscout.sampling.learning.fit_slads import fit_slads
 from ramanscout.sampling.learning.shapes import Labels, random_labels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
-SCOUT_STEPS = 68_000
+SCOUT_ROUNDS = ((68_000, 1.2e-3),)
+"""Steps and peak learning rate. Each round goes on from the one before."""
 
 
 def _edge_share(labels: Labels) -> float:
@@ -35,7 +36,10 @@ def build_slads() -> None:
 def build_scout() -> None:
     from ramanscout.sampling.learning.fit_scout import fit_scout
 
-    (WEIGHTS / "scout.onnx").write_bytes(fit_scout(SCOUT_STEPS))
+    model = b""
+    for seed, (steps, rate) in enumerate(SCOUT_ROUNDS):
+        model = fit_scout(steps, rate, start=model or None, seed=seed)
+    (WEIGHTS / "scout.onnx").write_bytes(model)
 
 
 if __name__ == "__main__":

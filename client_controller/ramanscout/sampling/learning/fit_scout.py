@@ -31,17 +31,18 @@ _POOL = 60
 
 def fit_scout(
     steps: int,
+    rate: float,
     *,
     source: LabelSource = random_labels,
     start: bytes | None = None,
     seed: int = 0,
     on_step: Callable[[float, UNet], None] | None = None,
 ) -> bytes:
-    """Train from scratch, or fine-tune the ONNX model ``start``. Returns an ONNX model."""
+    """Train at a peak learning ``rate``, from scratch or from the ONNX model ``start``."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     net = UNet() if start is None else from_onnx(start)
-    optimisers = _optimisers(net, 1.2e-3 if start is None else 1.5e-4)
+    optimisers = _optimisers(net, rate)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / 100, 1, 1.4 * (1.005 - step / steps))
