@@ -20,6 +20,8 @@ import ramanscout as rs
 from benchmarks import _chem_peers as peers
 from benchmarks.harness import Row, best_seconds, data
 from ramanscout.classify.drift import measure_drift
+from ramanscout.classify.examples import prepare
+from ramanscout.classify.recipe import Recipe
 from ramanscout.classify.validation import random_hold_outs
 from ramanscout.mapping.training import labelled_set
 from ramanscout.mapping.validation import validate
@@ -80,10 +82,10 @@ def bench_one_spectrum():
 def bench_hold_outs():
     """200 random thirds of 6,500 simulated tissue spectra; the peer is given them preprocessed."""
     spectra, labels, _ = _labelled("tissue")
-    estimator, found = rs.PcaLda(), []
+    recipe, found = Recipe.pca_lda(), []
 
     def ours():
-        found.append(random_hold_outs(estimator.prepare(spectra, labels), *estimator.head()))
+        found.append(random_hold_outs(prepare(spectra, labels, recipe.preprocessing), recipe))
 
     ours_s = best_seconds(ours, 2)
     processed, start = rs.Preprocessing()(spectra).spectra, time.perf_counter()
@@ -103,7 +105,7 @@ def bench_hold_outs():
 
 def bench_tissue():
     """6,500 simulated spectra of ten patients, each held out in turn; unknown counts as wrong."""
-    headline = validate(labelled_set([(tissue_spectra(), None)]), n_repeats=1).headline
+    headline = validate(labelled_set([(tissue_spectra(), None)]), Recipe.pca_lda(), 1).headline
     accuracy, low, high = headline.accuracy
     yield Row(
         "Accuracy (simulated)",

@@ -9,6 +9,7 @@ import numpy as np
 import ramanscout as rs
 from benchmarks import _chem_peers as peers
 from benchmarks.harness import Row, best_seconds, run_command
+from ramanscout.classify.recipe import Recipe
 from ramanscout.formats.blocks import LazyRows
 from ramanscout.formats.class_images import write_class_image
 from ramanscout.formats.grids import raster_pixels
@@ -44,7 +45,9 @@ def _write(path, specimen, tile, shape):
 
 def _ours(folder):
     data = rs.read(folder / "map.npz")
-    model = train(labelled_set([(data, read_regions(folder / "labels.json", SHAPE))]))
+    model = train(
+        labelled_set([(data, read_regions(folder / "labels.json", SHAPE))]), Recipe.pca_lda()
+    )
     image = to_image(data, classify_map(model, data).labels, -2)
     write_class_image(folder / "ours.png", image, model.class_names)
     return image

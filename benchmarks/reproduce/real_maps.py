@@ -6,6 +6,7 @@ import ramanscout as rs
 from benchmarks.harness import Skipped, data
 from benchmarks.reproduce.exhibits import Exhibit, Source
 from benchmarks.reproduce.tissue_mapping import component_panels
+from ramanscout.classify.recipe import Recipe
 from ramanscout.labels import NO_DATA
 from ramanscout.mapping.classification import classify_map
 from ramanscout.mapping.images import to_image
@@ -31,7 +32,7 @@ def exhibits() -> Iterator[Exhibit]:
 
 def _classes(cartilage: rs.Spectra) -> Exhibit:
     labelled = labelled_set([(cartilage, None)])
-    model, found = train(labelled), validate(labelled)
+    model, found = train(labelled, Recipe.pca_lda()), validate(labelled, Recipe.pca_lda())
     labels = to_image(cartilage, classify_map(model, cartilage).labels, NO_DATA)
     image = chemometric_figures.class_image(
         labels,

@@ -17,6 +17,8 @@ from benchmarks.reproduce.sections import (
     SQUAMOUS,
     SUBSTRATE,
 )
+from ramanscout.classify.examples import prepare
+from ramanscout.classify.recipe import Recipe
 from ramanscout.classify.validation import confusion_matrix, random_hold_outs
 from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.mapping.classification import classify_map
@@ -159,12 +161,9 @@ def _five_groups(joined, marked) -> Exhibit:
 
 
 def _six_groups(joined, marked) -> Iterator[Exhibit]:
-    analysis, rows, estimator = (
-        Analysis.of(joined, marked),
-        np.flatnonzero(marked >= 0),
-        rs.PcaLda(),
-    )
-    held = random_hold_outs(estimator.prepare(joined.block[rows], marked[rows]), *estimator.head())
+    analysis, rows = Analysis.of(joined, marked), np.flatnonzero(marked >= 0)
+    examples = prepare(joined.block[rows], marked[rows], rs.Preprocessing())
+    held = random_hold_outs(examples, Recipe.pca_lda())
     spans = [
         f"{rates[:, 0].min():.1%} to {rates[:, 0].max():.1%}"
         for rates in (held.sensitivity, held.specificity)

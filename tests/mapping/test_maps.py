@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 import ramanscout as rs
 from benchmarks._chem_peers import pca_lda, raster
+from ramanscout.classify.recipe import Recipe
 from ramanscout.classify.validation import grouped_performance
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import raster_pixels
@@ -27,6 +28,8 @@ from ramanscout.spectra import chunks
 from ramanscout.virtual.tissue import tissue_specimen, tissue_spectra
 
 AXIS = np.linspace(600, 1800, 240)
+
+PCA_LDA = Recipe.pca_lda()
 
 
 def stripes(seed=0, noise=4.0, shape=(12, 18), axis=AXIS, centres=(900, 1200, 1500)):
@@ -48,7 +51,7 @@ def stripes(seed=0, noise=4.0, shape=(12, 18), axis=AXIS, centres=(900, 1200, 15
 
 @pytest.fixture(scope="module")
 def model():
-    return train(labelled_set([(stripes(), None)]))
+    return train(labelled_set([(stripes(), None)]), PCA_LDA)
 
 
 def test_components_match_scikit_learn_and_clusters_find_the_classes():
@@ -139,7 +142,7 @@ def test_the_headline_is_not_flattered_by_what_marks_a_patient():
     maps = [stripes(k, shape=(3, 6), centres=[700 + 130 * k] * 3) for k in range(8)]
     maps = [replace(data, labels=np.full(18, k % 2)) for k, data in enumerate(maps)]
     found = validate(
-        labelled_set([(m, None) for m in maps], patients=list("01234567")), n_repeats=5
+        labelled_set([(m, None) for m in maps], patients=list("01234567")), PCA_LDA, n_repeats=5
     )
     assert (found.unit, found.n_units) == ("patients", 8)
     assert found.random.accuracy[0] > 0.99
@@ -148,7 +151,7 @@ def test_the_headline_is_not_flattered_by_what_marks_a_patient():
 
 def test_a_class_in_one_map_only_is_reported_as_untested():
     without_c = replace(stripes(1), labels=np.where(stripes().labels == 2, -1, stripes().labels))
-    found = validate(labelled_set([(stripes(), None), (without_c, None)]), n_repeats=2)
+    found = validate(labelled_set([(stripes(), None), (without_c, None)]), PCA_LDA, n_repeats=2)
     assert (found.unit, found.n_untested, found.headline.accuracy[0]) == ("maps", 72, 1)
     assert "not tested" in found.summary()
 
@@ -156,13 +159,16 @@ def test_a_class_in_one_map_only_is_reported_as_untested():
 @pytest.mark.parametrize("kind", ["pca-lda", "lda-svm"])
 def test_one_region_a_class_is_held_out_in_strips(kind):
     image = stripes().labels.reshape(12, 18)
-    found = validate(labelled_set([(stripes(), Regions(image, image, ("a", "b", "c")))]), kind, 3)
+    labelled = labelled_set([(stripes(), Regions(image, image, ("a", "b", "c")))])
+    found = validate(labelled, Recipe.named(kind), 3)
     assert (found.unit, found.n_units, found.n_untested) == ("regions", 9, 0)
 
 
 def test_random_hold_outs_agree_with_a_scikit_learn_loop():
     data, settings = stripes(noise=450, shape=(20, 18)), rs.Preprocessing(normalise="vector")
-    found = validate(labelled_set([(data, None)]), n_repeats=60, preprocessing=settings).random
+    found = validate(
+        labelled_set([(data, None)]), Recipe.pca_lda(preprocessing=settings), 60
+    ).random
     splits = StratifiedShuffleSplit(60, test_size=1 / 3, random_state=0)
     scores = cross_val_score(pca_lda(), settings(data.intensity).spectra, data.labels, cv=splits)
     assert 0.5 < scores.mean() < 0.95
@@ -183,8 +189,8 @@ def test_unseen_basal_cells_are_unknown_and_borders_are_not():
     training, section = tissue_spectra(900, 4), tissue_specimen((32, 32))
     labelled, truth = labelled_set([(training, None)]), section.labels.ravel()
     spectra = raster(section)
-    assert np.mean(train(labelled).predict(spectra) == UNKNOWN) < 0.02
-    without = train(labelled, rows=labelled.labels != training.class_names.index("BC/LP"))
+    assert np.mean(train(labelled, PCA_LDA).predict(spectra) == UNKNOWN) < 0.02
+    without = train(labelled, PCA_LDA, rows=labelled.labels != training.class_names.index("BC/LP"))
     assert np.mean(without.predict(spectra[truth == 2]) == UNKNOWN) > 0.8
 
 

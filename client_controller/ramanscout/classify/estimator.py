@@ -1,17 +1,17 @@
 """What the two scikit-learn estimators share."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ramanscout.classify.examples import Examples, prepare
+from ramanscout.classify.examples import prepare
 from ramanscout.classify.fitting import fit_model
-from ramanscout.classify.heads import Head
 from ramanscout.classify.model import Assessment, Model, Reader
+from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.dataset import AxisUnit
@@ -35,7 +35,6 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         Whether to label by the largest share of the beam, where the classes prove to unmix.
     """
 
-    kind: ClassVar[str]
     axis: ArrayLike | None
     axis_unit: AxisUnit
     exposure_s: ArrayLike | None
@@ -44,26 +43,8 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
     detect_unknown: bool
     unmix: bool
 
-    def head(self) -> tuple[Head, int]:
-        """What is fitted to the principal component scores, and how many of them it is given."""
+    def _recipe(self, **options: Any) -> Recipe:
         raise NotImplementedError
-
-    def prepare(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        *,
-        axis: ArrayLike | None = None,
-        exposure_s: ArrayLike | None = None,
-        saturation: float | None = None,
-    ) -> Examples:
-        """Check and preprocess a training set, as the first step of ``fit``."""
-        return prepare(
-            X, y, self.preprocessing or Preprocessing(), groups=groups, saturation=saturation,
-            axis=self.axis if axis is None else axis,
-            exposure_s=self.exposure_s if exposure_s is None else exposure_s,
-        )  # fmt: skip
 
     def fit(
         self,
@@ -80,19 +61,16 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         Unusable spectra, and those whose label is -1, "unknown" or empty, are left out.
         With ``groups`` (patients, batches), tuning and the limit for unknown hold out whole ones.
         """
-        examples = self.prepare(
-            X, y, groups, axis=axis, exposure_s=exposure_s, saturation=saturation
+        preprocessing, axis = self.preprocessing or Preprocessing(), _either(axis, self.axis)
+        recipe = self._recipe(
+            preprocessing=preprocessing, detect_unknown=self.detect_unknown, unmix=self.unmix
         )
-        self.model_: Model = fit_model(
-            self.kind,
-            examples,
-            *self.head(),
-            preprocessing=self.preprocessing or Preprocessing(),
-            axis_unit="pixel" if axis is None and self.axis is None else self.axis_unit,
-            class_names=self.class_names,
-            detect_unknown=self.detect_unknown,
-            unmix=self.unmix,
-        )
+        examples = prepare(
+            X, y, preprocessing, groups=groups, saturation=saturation,
+            axis=axis, exposure_s=_either(exposure_s, self.exposure_s),
+        )  # fmt: skip
+        unit = "pixel" if axis is None else self.axis_unit
+        self.model_: Model = fit_model(recipe, examples, unit, self.class_names)
         self.classes_, self.n_features_in_ = self.model_.classes, len(self.model_.axis)
         return self
 
@@ -147,3 +125,7 @@ class SpectralClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _either(given: ArrayLike | None, default: ArrayLike | None) -> ArrayLike | None:
+    return default if given is None else given

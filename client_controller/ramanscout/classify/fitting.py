@@ -14,10 +14,10 @@ from ramanscout.classify.heads import Folds, Head, PcaLdaHead, hold_out
 from ramanscout.classify.lda import Lda, Moments
 from ramanscout.classify.mixture_fit import fit_mixture
 from ramanscout.classify.model import Model
+from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
 from ramanscout.spectra.components import EXACT_SIZES, Doubles, principal_axes
 from ramanscout.spectra.dataset import AxisUnit
-from ramanscout.spectra.preprocessing import Preprocessing
 
 MIXTURE_EXAMPLES, PLOT_EXAMPLES = 500, 300
 """Per class."""
@@ -81,17 +81,9 @@ def choose_features(examples: Examples, head: Head, rank: int) -> tuple[Features
 
 
 def fit_model(
-    kind: str,
-    examples: Examples,
-    head: Head,
-    rank: int,
-    *,
-    preprocessing: Preprocessing,
-    axis_unit: AxisUnit,
-    class_names: Sequence[str] | None,
-    detect_unknown: bool,
-    unmix: bool,
+    recipe: Recipe, examples: Examples, axis_unit: AxisUnit, class_names: Sequence[str] | None
 ) -> Model:
+    head, rank = recipe.head, recipe.rank
     labels, cleaned, n_classes = examples.labels, examples.cleaned, len(examples.classes)
     if isinstance(head, PcaLdaHead) and len(labels) > EXACT_SIZES[0]:
         # Folds of so many spectra share their leading components, and a few are far quicker.
@@ -105,21 +97,21 @@ def fit_model(
         cleaned.counts[some], cleaned.noise[some], examples.brightness[some], labels[some],
         class_counts, [out[some] for out in examples.folds if out[some].any()], trial.error,
     )  # fmt: skip
-    mixture = replace(mixture, gives_shares=mixture.gives_shares and unmix)
+    mixture = replace(mixture, gives_shares=mixture.gives_shares and recipe.unmix)
     shown, protected = at_most_per_class(labels, PLOT_EXAMPLES), examples.cleaner.protected
     return Model(
-        kind=kind,
+        kind=recipe.kind,
         classes=examples.classes,
         class_names=_names(examples.classes, class_names),
         axis=examples.axis,
         axis_unit=axis_unit,
         exposure_s=examples.exposure_s,
-        preprocessing=preprocessing,
+        preprocessing=recipe.preprocessing,
         bands=examples.cleaner.bands.astype(np.int64),
         protected=np.zeros(cleaned.counts.shape[1], bool) if protected is None else protected,
         discriminant=_discriminant(examples, features, head, lda, trial.sharpness()),
         mixture=mixture,
-        detect_unknown=bool(detect_unknown),
+        detect_unknown=bool(recipe.detect_unknown),
         class_counts=class_counts,
         class_spectra=averaging.astype(np.float32) @ examples.processed.spectra,
         example_scores=lda.scores(features.points[shown]),

@@ -1,17 +1,14 @@
 """Regularised LDA followed by one-against-one Gaussian SVMs, as in the sparse-sampling paper."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ramanscout.classify.estimator import SpectralClassifier
-from ramanscout.classify.heads import Head, LdaSvmHead
-from ramanscout.errors import InputError
+from ramanscout.classify.recipe import Recipe
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.preprocessing import Preprocessing
-
-RANK = 200
-"""Principal components that the LDA is given. Up to that many spectra, nothing is lost."""
 
 
 class LdaSvm(SpectralClassifier):
@@ -22,8 +19,6 @@ class LdaSvm(SpectralClassifier):
     of the LDA scores), those left None are tuned by five-fold cross-validation.
     ``SpectralClassifier`` describes the other parameters.
     """
-
-    kind = "lda-svm"
 
     def __init__(
         self,
@@ -44,8 +39,5 @@ class LdaSvm(SpectralClassifier):
         self.class_names, self.preprocessing = class_names, preprocessing
         self.detect_unknown, self.unmix = detect_unknown, unmix
 
-    def head(self) -> tuple[Head, int]:
-        settings = self.shrinkage, self.penalty, self.width
-        if any(value is not None and not value > 0 for value in settings):
-            raise InputError("shrinkage, penalty and width must be positive, or None to tune them.")
-        return LdaSvmHead(*settings), RANK
+    def _recipe(self, **options: Any) -> Recipe:
+        return Recipe.lda_svm((self.shrinkage, self.penalty, self.width), **options)

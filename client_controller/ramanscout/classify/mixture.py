@@ -100,8 +100,14 @@ def _unmix(
     n_beyond = max(basis.shape[1] - len(basis), 1)
     # Noise explains this much beyond the basis, allowing for chance and for its own estimate.
     noise_margin = 1.15 + 4.5 * math.sqrt(2 / n_beyond)
+    points = bins @ basis.T
+    residuals = points @ basis
     for row in range(n):
-        point, residual = _coordinates(bins[row], basis, brightness[row])
+        point, residual = points[row, 1:], residuals[row]  # the first coordinate is the offset
+        for dim in range(len(point)):
+            point[dim] *= brightness[row]
+        for i in range(len(residual)):
+            residual[i] = (bins[row, i] - residual[i]) * brightness[row]
         noise_variance = _noise_in_bins(
             residual, noise_factor * (noise[row] * brightness[row]) ** 2
         )
@@ -116,20 +122,6 @@ def _unmix(
         misfits[row, 1] = excess / (spread[-1] - noise_variance + 0.01 * noise_variance)
         share_noise[row] = _area_shares(gram, target, amounts, brightness_variances, shares[row])
     return shares, share_noise, misfits
-
-
-@kernel(fastmath=True)
-def _coordinates(bins: Doubles, basis: Doubles, scale: float) -> tuple[Doubles, Doubles]:
-    """A spectrum in the basis, without the offset, and the residual that lies beyond it."""
-    point, residual = np.empty(len(basis)), bins * scale
-    for dim in range(len(basis)):
-        direction, total = basis[dim], 0.0
-        for i in range(len(bins)):
-            total += direction[i] * residual[i]
-        for i in range(len(bins)):
-            residual[i] -= total * direction[i]
-        point[dim] = total
-    return point[1:], residual
 
 
 @kernel(fastmath=True)
@@ -167,30 +159,26 @@ def _spread(amounts: Doubles, variances: Doubles, noise_variance: float) -> Doub
 
 @kernel(fastmath=True, error_model="numpy")
 def _normal_equations(point: Doubles, means: Doubles, spread: Doubles) -> tuple[Doubles, Doubles]:
-    n_classes, n_dims = means.shape
-    gram, target, weighted = np.empty((n_classes, n_classes)), np.empty(n_classes), np.empty(n_dims)
-    for first in range(n_classes):
+    weighted, target = np.empty_like(means), np.empty(len(means))
+    weights = 1 / spread
+    for label in range(len(means)):
         total = 0.0
-        for dim in range(n_dims):
-            weighted[dim] = means[first, dim] / spread[dim]
-            total += weighted[dim] * point[dim]
-        target[first] = total
-        for second in range(first + 1):
-            total = 0.0
-            for dim in range(n_dims):
-                total += weighted[dim] * means[second, dim]
-            gram[first, second] = gram[second, first] = total
-    return gram, target
+        for dim in range(len(point)):
+            weighted[label, dim] = means[label, dim] * weights[dim]
+            total += weighted[label, dim] * point[dim]
+        target[label] = total
+    return weighted @ means.T, target
 
 
 @kernel(fastmath=True, error_model="numpy")
 def _chi_square(point: Doubles, means: Doubles, amounts: Doubles, spread: Doubles) -> float:
     total = 0.0
+    residual = point.copy()
+    for label in range(len(amounts)):
+        for dim in range(len(point) if amounts[label] else 0):
+            residual[dim] -= amounts[label] * means[label, dim]
     for dim in range(len(point)):
-        residual = point[dim]
-        for label in range(len(amounts)):
-            residual -= amounts[label] * means[label, dim]
-        total += residual**2 / spread[dim]
+        total += residual[dim] ** 2 / spread[dim]
     return total
 
 
@@ -209,7 +197,7 @@ def _area_shares(
     tied = nnls(gram + 1 / slack, target + 1 / slack)
     misfit = (tied.sum() - 1) ** 2 / slack
     for i in range(n_classes):
-        for j in range(n_classes):
+        for j in range(n_classes if tied[i] != amounts[i] else 0):
             misfit += (tied[i] - amounts[i]) * gram[i, j] * (tied[j] - amounts[j])
     if misfit < _BRIGHTNESS_MISFIT:
         amounts, gram = tied, gram + 1 / slack

@@ -1,6 +1,7 @@
 """Learning the mixture model, and from held-out spectra how far it can be trusted."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from scipy.special import chdtri
 
 from ramanscout.classify.folds import Ints
 from ramanscout.classify.mixture import Mixture, Unmixed, bin_counts
-from ramanscout.spectra.components import Doubles, leading_eigenvectors
+from ramanscout.spectra.components import Doubles, rough_axes
 from ramanscout.spectra.noise import MIN_BANDS, Floats, block_noise
 
 MAX_BINS = 224
@@ -25,6 +26,18 @@ QUANTILE, MARGINS = 0.98, (1.5, 2.0)
 """A spectrum is unknown past these multiples of that quantile of the held-out misfits."""
 
 
+class _Frame(NamedTuple):
+    """What every fold shares."""
+
+    edges: Ints
+    weights: Doubles
+    smooth: Doubles
+    """Orthonormal backgrounds."""
+    jitter: Doubles
+    """[n_classes, n_bins] what a slight drift does to each class."""
+    jitter_axes: Doubles
+
+
 def fit_mixture(
     counts: Floats,
     noise: Floats,
@@ -38,12 +51,15 @@ def fit_mixture(
     edges, weights = _bins(counts, labels)
     bins = bin_counts(counts, edges, weights) * brightness[:, None]
     noise = (noise * brightness).astype(np.float32)
-    n_classes = int(labels.max()) + 1
     slopes = np.gradient(class_counts, axis=1) if counts.shape[1] >= MIN_BANDS else 0 * class_counts
     jitter = JITTER_BANDS * bin_counts(slopes, edges, weights)
+    smooth = _smooth_basis(edges, weights)
+    frame = _Frame(edges, weights, smooth, jitter, _leading(jitter))
+    background = bins @ smooth.T
+    raman = bins - background @ smooth
 
     def fit(rows: NDArray[np.bool_] | slice) -> Mixture:
-        return _fit(bins[rows], noise[rows], labels[rows], n_classes, edges, weights, jitter)
+        return _fit(raman[rows], background[rows], noise[rows], labels[rows], frame)
 
     mixture = fit(slice(None))
     if not folds:
@@ -93,25 +109,15 @@ def _bins(counts: Floats, labels: Ints) -> tuple[Ints, Doubles]:
 
 
 def _fit(
-    bins: Doubles,
-    noise: Floats,
-    labels: Ints,
-    n_classes: int,
-    edges: Ints,
-    weights: Doubles,
-    jitter: Doubles,
+    raman: Doubles, background: Doubles, noise: Floats, labels: Ints, frame: _Frame
 ) -> Mixture:
+    """``background`` is in the smooth basis, and ``raman`` is what that leaves of the bins."""
+    (n_classes, n_bins), smooth = frame.jitter.shape, frame.smooth
     members = (labels == np.arange(n_classes)[:, None]).astype(float)
     sizes = np.maximum(members.sum(axis=1), 1)
     noise_variance = noise.astype(float) ** 2
     class_noise = members @ noise_variance / sizes
-    smooth = _smooth_basis(edges, weights)
-    background = bins @ smooth.T
-    raman = bins - background @ smooth
-    means, background_means = (
-        members @ raman / sizes[:, None],
-        members @ background / sizes[:, None],
-    )
+    means, background_means = (members @ part / sizes[:, None] for part in (raman, background))
     signal = (means**2).sum(axis=1)
 
     # Each spectrum is its class mean, brighter or dimmer, plus a residual.
@@ -119,29 +125,30 @@ def _fit(
     gains = ((raman @ means.T)[np.arange(len(labels)), labels] + doubt) / (signal[labels] + doubt)
     residuals = raman - gains[:, None] * means[labels]
     level = np.maximum(members @ gains**2 / sizes, 1e-6)
-    variations = _variations(residuals, labels, members, noise_variance)
-    basis = _orthonormal(np.vstack([smooth, variations, _leading(jitter), means]))
+    energy = np.einsum("ij,ij->i", residuals, residuals)
+    variations = _variations(residuals, energy, labels, members, noise_variance)
+    basis = _orthonormal(np.vstack([smooth, variations, frame.jitter_axes, means]))
 
     inside = residuals @ basis.T
-    n_beyond = max(bins.shape[1] - len(basis), 1)
-    beyond = np.maximum((residuals**2).sum(axis=1) - (inside**2).sum(axis=1), 0) / n_beyond
+    n_beyond = max(n_bins - len(basis), 1)
+    beyond = np.maximum(energy - (inside**2).sum(axis=1), 0) / n_beyond
     inside[:, : len(smooth)] = background - gains[:, None] * background_means[labels]
     noise_factor = float(np.clip(np.quantile(beyond / (noise_variance + 1e-60), 0.25), 1, 4))
     observed = members @ np.column_stack([inside[:, 1:] ** 2, beyond]) / sizes[:, None]
     variances = np.maximum(observed - noise_factor * class_noise[:, None], 0) / level[:, None]
-    variances = _with_floors(variances, sizes, signal, class_noise, len(smooth) - 1, bins.shape[1])
+    variances = _with_floors(variances, sizes, signal, class_noise, len(smooth) - 1, n_bins)
 
-    variances[:, :-1] += (jitter @ basis[1:].T) ** 2
+    variances[:, :-1] += (frame.jitter @ basis[1:].T) ** 2
     return Mixture(
-        bin_edges=edges,
-        bin_weights=weights,
+        bin_edges=frame.edges,
+        bin_weights=frame.weights,
         basis=basis,
-        means=np.ascontiguousarray((members @ bins / sizes[:, None]) @ basis[1:].T),
+        means=np.ascontiguousarray((means + background_means @ smooth) @ basis[1:].T),
         variances=variances,
         brightness_variances=members @ (gains - 1) ** 2 / sizes + 0.02**2,
         noise_factor=noise_factor,
         limits=np.array(
-            [1.5 * chdtri(len(basis), 1e-4), 4.0] if len(bins) > 2 * n_classes else [np.inf] * 2
+            [1.5 * chdtri(len(basis), 1e-4), 4.0] if len(raman) > 2 * n_classes else [np.inf] * 2
         ),
         gives_shares=False,
     )
@@ -166,21 +173,20 @@ def _leading(rows: Doubles) -> Doubles:
 
 
 def _variations(
-    residuals: Doubles, labels: Ints, members: Doubles, noise_variance: Doubles
+    residuals: Doubles, energy: Doubles, labels: Ints, members: Doubles, noise_variance: Doubles
 ) -> Doubles:
     """Directions in which the classes vary by more than noise would."""
     n, n_bins = residuals.shape
     count = min(MAX_VARIATIONS, (n - len(members)) // 3, n_bins // 4)
     if count < 1:
         return np.empty((0, n_bins))
-    energy = (residuals**2).sum(axis=1)
     # Classes count alike however bright, and a stray spectrum cannot claim a direction.
     typical = (members @ energy / np.maximum(members.sum(axis=1), 1))[labels]
     scale = np.maximum(typical, energy / 2) + 1e-60
-    scaled = residuals / np.sqrt(scale)[:, None]
-    values, vectors = leading_eigenvectors(scaled.T @ scaled / n, count)
+    scaled = (residuals / np.sqrt(scale)[:, None]).astype(np.float32)
+    axes = rough_axes(scaled, count, n_rounds=2)
     noise_edge = np.mean(noise_variance / scale) * (1 + np.sqrt(n_bins / n)) ** 2
-    return vectors[:, values > 1.5 * noise_edge].T
+    return axes[np.square(scaled @ axes.T).mean(axis=0) > 1.5 * noise_edge].astype(float)
 
 
 def _with_floors(

@@ -13,26 +13,24 @@ MAX_PARTS = 8
 @kernel(error_model="numpy")
 def solve_among(gram: Doubles, target: Doubles, free: NDArray[np.bool_]) -> Doubles:
     """Solve ``gram @ x = target`` for the free unknowns, with the others zero."""
-    size = len(target)
-    work = np.empty((size + 1, size))
-    x = work[size]
+    x, places, size = np.zeros(len(target)), np.empty(len(target), np.uint32), 0
+    for place in range(len(target)):
+        places[size] = place
+        size += free[place]
+    work = np.empty((size, size + 1))  # the last column is the target
     for i in range(size):
-        x[i] = target[i] if free[i] else 0.0
-        for j in range(i, size if free[i] else i):
-            work[i, j] = gram[i, j] if free[j] else 0.0
-        work[i, i] = gram[i, i] * (1 + 1e-10) + 1e-300
+        for j in range(i, size):
+            work[i, j] = gram[places[i], places[j]]
+        work[i, i], work[i, size] = work[i, i] * (1 + 1e-10) + 1e-300, target[places[i]]
     for pivot in range(size):  # the matrix is symmetric, so its upper half is enough
-        for i in range(pivot + 1, size if free[pivot] else 0):
-            if free[i]:
-                factor = work[pivot, i] / work[pivot, pivot]
-                for j in range(i, size):
-                    work[i, j] -= factor * work[pivot, j]
-                x[i] -= factor * x[pivot]
+        for i in range(pivot + 1, size):
+            factor = work[pivot, i] / work[pivot, pivot]
+            for j in range(i, size + 1):
+                work[i, j] -= factor * work[pivot, j]
     for i in range(size - 1, -1, -1):
-        if free[i]:
-            for j in range(i + 1, size):
-                x[i] -= work[i, j] * x[j]
-            x[i] /= work[i, i]
+        for j in range(i + 1, size):
+            work[i, size] -= work[i, j] * x[places[j]]
+        x[places[i]] = work[i, size] / work[i, i]
     return x
 
 
@@ -40,16 +38,19 @@ def solve_among(gram: Doubles, target: Doubles, free: NDArray[np.bool_]) -> Doub
 def nnls(gram: Doubles, target: Doubles) -> Doubles:
     """Minimise ``x @ gram @ x - 2 * target @ x`` over x >= 0, by Lawson and Hanson's method."""
     size = len(target)
-    x, free = np.zeros(size), np.zeros(size, np.bool_)
+    x, free, gradient = np.zeros(size), np.zeros(size, np.bool_), np.empty(size)
     for _ in range(3 * size):
-        entering, steepest = -1, 1e-12
+        entering, steepest, n_free = -1, 1e-12, 0
         for i in range(size):
-            gradient = target[i]
-            for j in range(size):
-                gradient -= gram[i, j] * x[j]
-            if not free[i] and gradient > 0 and gradient**2 > steepest * gram[i, i] > 0:
-                entering, steepest = i, gradient**2 / gram[i, i]
-        if entering < 0 or free.sum() == MAX_PARTS:
+            gradient[i] = target[i]
+        for j in range(size):
+            n_free += free[j]
+            for i in range(size if free[j] else 0):
+                gradient[i] -= gram[j, i] * x[j]
+        for i in range(size):
+            if gradient[i] > 0 and not free[i] and gradient[i] ** 2 > steepest * gram[i, i] > 0:
+                entering, steepest = i, gradient[i] ** 2 / gram[i, i]
+        if entering < 0 or n_free == MAX_PARTS:
             break
         free[entering] = True
         while _step_towards(x, solve_among(gram, target, free), free):

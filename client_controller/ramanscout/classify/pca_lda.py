@@ -1,13 +1,12 @@
 """PCA-fed linear discriminant analysis, as in the tissue-mapping paper."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ramanscout.classify.estimator import SpectralClassifier
-from ramanscout.classify.heads import Head, PcaLdaHead
-from ramanscout.errors import InputError
+from ramanscout.classify.recipe import Recipe
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.preprocessing import Preprocessing
 
@@ -17,8 +16,6 @@ class PcaLda(SpectralClassifier):
 
     ``SpectralClassifier`` describes the other parameters.
     """
-
-    kind = "pca-lda"
 
     def __init__(
         self,
@@ -37,10 +34,5 @@ class PcaLda(SpectralClassifier):
         self.class_names, self.preprocessing = class_names, preprocessing
         self.detect_unknown, self.unmix = detect_unknown, unmix
 
-    def head(self) -> tuple[Head, int]:
-        if not isinstance(self.n_components, Integral) or self.n_components < 1:
-            raise InputError(
-                f"The number of components must be 1 or more, not {self.n_components}."
-            )
-        # The spare components let each fold of a cross-validation find its own leading ones.
-        return PcaLdaHead(int(self.n_components)), int(self.n_components) + 54
+    def _recipe(self, **options: Any) -> Recipe:
+        return Recipe.pca_lda(self.n_components, **options)

@@ -11,8 +11,9 @@ from scipy.special import stdtrit
 from ramanscout.classify.examples import Examples
 from ramanscout.classify.fitting import choose_features
 from ramanscout.classify.folds import Ints
-from ramanscout.classify.heads import Head, hold_out
+from ramanscout.classify.heads import hold_out
 from ramanscout.classify.lda import Moments
+from ramanscout.classify.recipe import Recipe
 from ramanscout.spectra.components import Doubles
 
 
@@ -34,15 +35,15 @@ def confusion_matrix(truth: Ints, found: Ints, n_classes: int) -> Ints:
 
 
 def random_hold_outs(
-    examples: Examples, head: Head, rank: int, n_repeats: int = 200, seed: int = 0
+    examples: Examples, recipe: Recipe, n_repeats: int = 200, seed: int = 0
 ) -> Performance:
     """The tissue paper's test: hold out a random third of each class, again and again.
 
     Each repeat finds its own mean, components and boundaries, from sums of squares within the
-    ``rank`` leading components of all spectra. Those, and the tuned settings, are found once.
+    recipe's leading components of all spectra. Those, and the tuned settings, are found once.
     Values are means over the repeats, and intervals hold the middle 95% of them.
     """
-    features, head, _ = choose_features(examples, head, rank)
+    features, head, _ = choose_features(examples, recipe.head, recipe.rank)
     labels, n_classes = examples.labels, len(examples.classes)
     whole, rng = Moments.of(features.points, labels, n_classes), np.random.default_rng(seed)
     members = [np.flatnonzero(labels == label) for label in range(n_classes)]

@@ -1,5 +1,6 @@
 """The ``ramanscout`` program: gathers the commands and turns errors into messages."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -25,7 +26,10 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # or its handshake log buries our message
+    gc.set_threshold(50_000)  # the libraries that load leave no garbage worth a fifth of a second
     try:
         app(prog_name="ramanscout")
     except (RamanScoutError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # nor is it worth looking for at the exit

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.classify.examples import Examples, prepare
+from ramanscout.classify.fitting import fit_model
 from ramanscout.classify.folds import Ints, group_folds, held_out_masks
 from ramanscout.classify.model import UNKNOWN_NAME, Model
+from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
 from ramanscout.formats.regions import Regions
+from ramanscout.mapping.images import to_image
 from ramanscout.mapping.joining import join_maps
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import Spectra
 
-if TYPE_CHECKING:
-    from ramanscout.classify.estimator import SpectralClassifier
-
-KINDS = ("pca-lda", "lda-svm")
 MAX_VALUES = 24_000_000
 """Of all training spectra together. Beyond it the largest classes are thinned."""
 
@@ -121,31 +121,21 @@ def join_parts(
     )
 
 
-def make_estimator(labelled: LabelledSet, kind: str, **options: Any) -> "SpectralClassifier":
-    """``options`` are the estimator's parameters, such as ``preprocessing``."""
-    from ramanscout.classify.lda_svm import LdaSvm
-    from ramanscout.classify.pca_lda import PcaLda
-
-    if kind not in KINDS:
-        raise InputError(f"{kind!r} is no classifier. Choose {' or '.join(KINDS)}.")
-    data, estimator = labelled.data, PcaLda if kind == PcaLda.kind else LdaSvm
-    return estimator(
-        axis=data.axis, axis_unit=data.axis_unit, class_names=labelled.class_names, **options
-    )
-
-
-def train(
-    labelled: LabelledSet,
-    kind: str = "pca-lda",
-    rows: NDArray[Any] | slice = slice(None),
-    **options: Any,
-) -> Model:
-    """Fit a classifier on the labelled spectra, or on some ``rows`` of them."""
+def examples_of(
+    labelled: LabelledSet, recipe: Recipe, rows: NDArray[Any] | slice = slice(None)
+) -> Examples:
     data = labelled.data
-    return make_estimator(labelled, kind, **options).fit(
-        data.intensity[rows], labelled.labels[rows], labelled.tuning_groups(rows),
-        exposure_s=exposures_of(data, rows), saturation=data.saturation,
-    ).model_  # fmt: skip
+    return prepare(
+        data.intensity[rows], labelled.labels[rows], recipe.preprocessing, axis=data.axis,
+        exposure_s=exposures_of(data, rows), groups=labelled.tuning_groups(rows),
+        saturation=data.saturation,
+    )  # fmt: skip
+
+
+def train(labelled: LabelledSet, recipe: Recipe, rows: NDArray[Any] | slice = slice(None)) -> Model:
+    """Fit a classifier on the labelled spectra, or on some ``rows`` of them."""
+    examples = examples_of(labelled, recipe, rows)
+    return fit_model(recipe, examples, labelled.data.axis_unit, labelled.class_names)
 
 
 def exposures_of(data: Spectra, rows: NDArray[Any] | slice) -> NDArray[np.float64] | None:
@@ -169,8 +159,6 @@ def labels_of(data: Spectra, regions: Regions | None) -> tuple[Ints, Ints | None
     if data.shape is None or data.pixels is None:
         return data.labels, None, names
     from skimage.measure import label as connected
-
-    from ramanscout.mapping.images import to_image
 
     patches = connected(to_image(data, data.labels, -1), background=-1)
     return data.labels, patches[tuple(data.pixels.T)], names

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ramanscout.classify.folds import Ints, group_folds, held_out_masks
+from ramanscout.classify.recipe import Recipe
 from ramanscout.classify.validation import Performance, grouped_performance, random_hold_outs
 from ramanscout.errors import InputError
 from ramanscout.labels import NO_DATA
-from ramanscout.mapping.training import LabelledSet, exposures_of, make_estimator, train
+from ramanscout.mapping.training import LabelledSet, examples_of, exposures_of, train
 from ramanscout.spectra.components import Doubles
 
 MAX_FOLDS, MAX_REPEATS = 10, 10_000
@@ -87,23 +88,14 @@ class Validation:
 
 
 def validate(
-    labelled: LabelledSet,
-    kind: str = "pca-lda",
-    n_repeats: int = 200,
-    seed: int = 0,
-    **options: Any,
+    labelled: LabelledSet, recipe: Recipe, n_repeats: int = 200, seed: int = 0
 ) -> Validation:
-    """``options`` are the estimator's parameters. The headline trains afresh for every fold."""
+    """The headline trains afresh for every fold."""
     if not 1 <= n_repeats <= MAX_REPEATS:
         raise InputError(f"Ask for 1 to {MAX_REPEATS} repeats, not {n_repeats}.")
-    data, labels = labelled.data, labelled.labels
-    estimator = make_estimator(labelled, kind, **options)
-    examples = estimator.prepare(
-        data.intensity, labels, labelled.tuning_groups(),
-        exposure_s=exposures_of(data, slice(None)), saturation=data.saturation,
-    )  # fmt: skip
+    labels, examples = labelled.labels, examples_of(labelled, recipe)
     for unit, groups in labelled.units.items():
-        found = _held_out(labelled, examples.rows, groups, kind, options)
+        found = _held_out(labelled, examples.rows, groups, recipe)
         tested = found != NO_DATA
         if len(np.unique(labels[tested])) > 1:
             return Validation(
@@ -114,22 +106,20 @@ def validate(
                     labels[tested], found[tested], groups[tested], len(examples.classes)
                 ),
                 n_untested=len(examples.rows) - int(tested.sum()),
-                random=random_hold_outs(examples, *estimator.head(), n_repeats, seed),
+                random=random_hold_outs(examples, recipe, n_repeats, seed),
                 n_repeats=n_repeats,
             )
     raise InputError("There are too few spectra to hold any out. Label several of each class.")
 
 
-def _held_out(
-    labelled: LabelledSet, rows: Ints, groups: Ints, kind: str, options: dict[str, Any]
-) -> Ints:
+def _held_out(labelled: LabelledSet, rows: Ints, groups: Ints, recipe: Recipe) -> Ints:
     """What models trained without each group call its spectra; NO_DATA where none could."""
     data, labels = labelled.data, labelled.labels[rows]
     folds, found = group_folds(labels, groups[rows], MAX_FOLDS), np.full(len(data), NO_DATA)
     for out in held_out_masks(labels, folds):
         kept, tested = rows[folds != folds[out][0]], rows[out]
         if len(np.unique(labelled.labels[kept])) > 1:
-            model = train(labelled, kind, kept, **options)
+            model = train(labelled, recipe, kept)
             found[tested] = model.predict(
                 data.intensity[tested], exposure_s=exposures_of(data, tested)
             )

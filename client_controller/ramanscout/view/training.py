@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ramanscout.classify.model import Model
+from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
 from ramanscout.formats.class_images import label_names
 from ramanscout.formats.model_file import load_model, save_model
@@ -67,7 +68,7 @@ class Training:
     def train(self, kind: str) -> Json:
         with self._lock:
             document, labelled, revision = self._labelled()
-            model = train(labelled, kind, preprocessing=document.preprocessing)
+            model = train(labelled, Recipe.named(kind, preprocessing=document.preprocessing))
             save_model(model, self._sidecars.model)
             self._applied = _Applied(
                 model, self._sidecars.model, document, revision, labelled.notes
@@ -78,7 +79,7 @@ class Training:
     def validate(self, kind: str) -> Json:
         with self._lock:
             document, labelled, revision = self._labelled()
-            found = validate(labelled, kind, preprocessing=document.preprocessing)
+            found = validate(labelled, Recipe.named(kind, preprocessing=document.preprocessing))
             self._validation = _validation_table(found) | {"kind": kind, "revision": revision}
         return self.training()
 

@@ -1,14 +1,14 @@
 """A classifier for a virtual specimen, and the true class image to judge its scans by."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.classify.lda_svm import LdaSvm
+from ramanscout.classify.examples import prepare
+from ramanscout.classify.fitting import fit_model
 from ramanscout.classify.model import Model
-from ramanscout.classify.pca_lda import PcaLda
+from ramanscout.classify.recipe import Recipe
 from ramanscout.formats.model_file import save_model
 from ramanscout.formats.outputs import atomic_write
 from ramanscout.labels import NO_DATA
@@ -44,12 +44,12 @@ def write_model_and_truth(choice: Choice, model_path: Path, truth_path: Path) ->
 def particle_model(brightness: float = 1.0) -> Model:
     """As in the paper: 500 spectra of 30 frames each, from another sample of the powder."""
     powder = particle_specimen(seed=_TRAINING_SEED, brightness=brightness)
-    return _fit(LdaSvm, powder.labelled_spectra(N_TRAINING, N_TRAINING_FRAMES))
+    return _fit(Recipe.lda_svm(), powder.labelled_spectra(N_TRAINING, N_TRAINING_FRAMES))
 
 
 def tissue_model() -> Model:
     """As in the paper, 6,500 spectra; here they come from ten other patients."""
-    return _fit(PcaLda, tissue_spectra())
+    return _fit(Recipe.pca_lda(), tissue_spectra())
 
 
 def map_model(specimen: ReplayedSpecimen, seed: int = 0) -> Model:
@@ -70,7 +70,7 @@ def map_model(specimen: ReplayedSpecimen, seed: int = 0) -> Model:
         labels=np.searchsorted(present, labels[rows]),
         class_names=tuple(names[k] if names else f"class {k}" for k in present),
     )
-    return _fit(LdaSvm, training)
+    return _fit(Recipe.lda_svm(), training)
 
 
 def classify_every_pixel(specimen: ReplayedSpecimen, model: Model) -> NDArray[np.int64]:
@@ -80,11 +80,10 @@ def classify_every_pixel(specimen: ReplayedSpecimen, model: Model) -> NDArray[np
     return np.where(specimen.index >= 0, labels[specimen.index], NO_DATA)
 
 
-def _fit(kind: Any, data: Spectra) -> Model:
-    estimator = kind(
-        axis=data.axis,
-        axis_unit=data.axis_unit,
-        exposure_s=data.exposure_s,
-        class_names=data.class_names,
-    )
-    return estimator.fit(data.intensity, data.labels, groups=data.groups).model_
+def _fit(recipe: Recipe, data: Spectra) -> Model:
+    assert data.labels is not None
+    examples = prepare(
+        data.intensity, data.labels, recipe.preprocessing,
+        axis=data.axis, exposure_s=data.exposure_s, groups=data.groups,
+    )  # fmt: skip
+    return fit_model(recipe, examples, data.axis_unit, data.class_names)

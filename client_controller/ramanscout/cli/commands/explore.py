@@ -1,16 +1,23 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ramanscout.cli import analysis_options as options
 from ramanscout.cli.file_options import Item, LaserNm
+from ramanscout.cli.option_groups import grouped
 from ramanscout.cli.output import AsJson, emit, note
+from ramanscout.cli.preprocessing_options import preprocessing_options
 from ramanscout.errors import InputError
 
+if TYPE_CHECKING:
+    from ramanscout.spectra.preprocessing import Preprocessing
 
+
+@grouped(preprocessing=preprocessing_options)
 def explore(
     files: options.Files,
+    preprocessing: "Preprocessing",
     out: Annotated[Path, typer.Option(help="Folder for the figures and scores.")] = Path("explore"),
     components: Annotated[int, typer.Option(help="How many principal components.")] = 5,
     clusters: Annotated[
@@ -19,12 +26,6 @@ def explore(
     resample: options.Resample = False,
     laser_nm: LaserNm = None,
     item: Item = None,
-    crop: options.Crop = None,
-    masks: options.Masks = None,
-    despike: options.Despike = True,
-    smooth: options.Smooth = 9,
-    baseline: options.Baseline = "ball",
-    normalise: options.Normalise = "area",
     as_json: AsJson = False,
 ) -> None:
     """Show a map's principal components. Several maps are joined side by side.
@@ -39,7 +40,6 @@ def explore(
 
     if clusters is not None and len(files) > 1:
         raise InputError("Clusters are suggested for one map at a time. Name only one.")
-    preprocessing = options.preprocessing_from(crop, masks, despike, smooth, baseline, normalise)
     data = join_maps([f.read() for f in map_files(files, laser_nm=laser_nm, item=item)], resample)
     notes = data.metadata.get("notes", [])
     for text in notes:

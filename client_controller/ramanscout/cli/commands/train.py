@@ -1,36 +1,24 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ramanscout.cli import analysis_options as options
-from ramanscout.cli.file_options import Item, LaserNm
-from ramanscout.cli.output import AsJson, emit, note
+from ramanscout.cli.option_groups import grouped
+from ramanscout.cli.output import AsJson, emit
+from ramanscout.cli.training_options import LabelledFiles, recipe_options
+
+if TYPE_CHECKING:
+    from ramanscout.classify.recipe import Recipe
 
 
+@grouped(source=LabelledFiles, recipe=recipe_options)
 def train(
-    files: options.Files,
+    source: LabelledFiles,
+    recipe: "Recipe",
     out: Annotated[Path, typer.Option(help="The model file to write.")] = Path("model.h5"),
     figures: Annotated[
         Path | None, typer.Option(help="Folder for the LDA plane, class means and loadings.")
     ] = None,
-    labels: options.Labels = None,
-    labels_size: options.LabelsSize = None,
-    patients: options.Patients = None,
-    classifier: options.Classifier = "pca-lda",
-    components: options.Components = None,
-    unknown: options.DetectUnknown = True,
-    exposure_s: options.ExposureS = None,
-    resample: options.Resample = False,
-    laser_nm: LaserNm = None,
-    item: Item = None,
-    scheduler: options.Scheduler = None,
-    crop: options.Crop = None,
-    masks: options.Masks = None,
-    despike: options.Despike = True,
-    smooth: options.Smooth = 9,
-    baseline: options.Baseline = "ball",
-    normalise: options.Normalise = "area",
     as_json: AsJson = False,
 ) -> None:
     """Fit a classifier on labelled spectra, or on maps with some pixels labelled.
@@ -42,17 +30,11 @@ def train(
     from ramanscout.formats.model_file import save_model
     from ramanscout.formats.outputs import check_output
     from ramanscout.mapping import training
-    from ramanscout.mapping.cohort import map_files, read_labelled
     from ramanscout.report.wording import percent
 
-    check_output(out, [*files, *(labels or ())])
-    preprocessing = options.preprocessing_from(crop, masks, despike, smooth, baseline, normalise)
-    settings = options.estimator_options(classifier, components, unknown)
-    maps = map_files(files, labels, options.image_shapes(labels_size), laser_nm, item, exposure_s)
-    labelled = read_labelled(maps, patients, resample, scheduler)
-    for text in labelled.notes:
-        note(text)
-    model = training.train(labelled, classifier, preprocessing=preprocessing, **settings)
+    check_output(out, source.paths)
+    labelled = source.read()
+    model = training.train(labelled, recipe)
     save_model(model, out)
     written = [out]
     if figures:

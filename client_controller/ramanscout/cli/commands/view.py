@@ -2,17 +2,24 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ramanscout.cli import analysis_options as options
 from ramanscout.cli.file_options import Item, LaserNm
+from ramanscout.cli.option_groups import grouped
 from ramanscout.cli.output import AsJson, emit, note
+from ramanscout.cli.preprocessing_options import preprocessing_options
+
+if TYPE_CHECKING:
+    from ramanscout.spectra.preprocessing import Preprocessing
 
 
+@grouped(preprocessing=preprocessing_options)
 def view(
     file: Annotated[Path, typer.Argument(help="A map, a scan or a set of spectra.")],
+    preprocessing: "Preprocessing",
     labels: Annotated[
         Path | None,
         typer.Option(help="A labels file to go on with, or labels in another format to copy."),
@@ -31,12 +38,6 @@ def view(
     exposure_s: options.ExposureS = None,
     laser_nm: LaserNm = None,
     item: Item = None,
-    crop: options.Crop = None,
-    masks: options.Masks = None,
-    despike: options.Despike = True,
-    smooth: options.Smooth = 9,
-    baseline: options.Baseline = "ball",
-    normalise: options.Normalise = "area",
     as_json: AsJson = False,
 ) -> None:
     """Look at a map or scan in a browser, label it, and train a classifier on the labels.
@@ -48,11 +49,10 @@ def view(
     from ramanscout.view.server import serve_file
     from ramanscout.view.workspace import Workspace
 
-    chosen = options.preprocessing_from(crop, masks, despike, smooth, baseline, normalise)
     shapes = options.image_shapes(labels_size)
     workspace = Workspace(
         map_files([file], [labels] if labels else None, shapes, laser_nm, item, exposure_s)[0],
-        preprocessing=None if chosen == Preprocessing() else chosen,
+        preprocessing=None if preprocessing == Preprocessing() else preprocessing,
         folder=out,
         image=image,
         model=model,
