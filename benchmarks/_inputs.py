@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from ramanscout.formats.regions import write_labels
+from ramanscout.formats.labels_file import write_labels
 
 
 @dataclass(frozen=True)

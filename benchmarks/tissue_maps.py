@@ -12,11 +12,11 @@ from benchmarks.harness import Row, best_seconds, run_command
 from ramanscout.classify.recipe import Recipe
 from ramanscout.formats.blocks import LazyRows
 from ramanscout.formats.class_images import write_class_image
-from ramanscout.formats.grids import raster_pixels
+from ramanscout.formats.grids import raster_pixels, to_image
+from ramanscout.formats.labels_file import write_labels
 from ramanscout.formats.numpy_files import write_npz
-from ramanscout.formats.regions import read_regions, write_labels
+from ramanscout.formats.regions import read_regions
 from ramanscout.mapping.classification import classify_map
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.training import labelled_set, train
 from ramanscout.virtual.tissue import tissue_specimen
 

@@ -7,9 +7,9 @@ from benchmarks.harness import Skipped, data
 from benchmarks.reproduce.exhibits import Exhibit, Source
 from benchmarks.reproduce.tissue_mapping import component_panels
 from ramanscout.classify.recipe import Recipe
+from ramanscout.formats.grids import to_image
 from ramanscout.labels import NO_DATA
 from ramanscout.mapping.classification import classify_map
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.training import labelled_set, train
 from ramanscout.mapping.validation import validate
 from ramanscout.report import chemometric_figures, scan_figures

@@ -20,10 +20,10 @@ from benchmarks.reproduce.sections import (
 from ramanscout.classify.examples import prepare
 from ramanscout.classify.recipe import Recipe
 from ramanscout.classify.validation import confusion_matrix, random_hold_outs
+from ramanscout.formats.grids import to_image
 from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.mapping.classification import classify_map
 from ramanscout.mapping.explore import explore
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.joining import join_maps
 from ramanscout.report import component_figures, scan_figures
 from ramanscout.report.canvas import add_key, class_key

@@ -6,7 +6,7 @@ import pytest
 import tifffile
 
 from ramanscout.errors import InputError
-from ramanscout.formats import exports
+from ramanscout.formats import band_images, exports
 from ramanscout.formats.exports import export
 from ramanscout.formats.grids import raster_pixels
 from ramanscout.formats.images import read_image
@@ -72,7 +72,7 @@ def test_nexus_from_other_software(tmp_path):
 
 
 def test_ome_tiff_has_a_channel_for_each_band_and_the_pixel_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(exports, "_PASS_BYTES", 300)
+    monkeypatch.setattr(band_images, "_PASS_BYTES", 300)
     export(tmp_path / "a.ome.tif", MAP)
     with tifffile.TiffFile(tmp_path / "a.ome.tif") as tiff:
         np.testing.assert_array_equal(tiff.asarray(), CUBE.transpose(2, 0, 1))
@@ -95,7 +95,7 @@ def test_a_band_image_leaves_gaps_empty(tmp_path):
 def test_a_dead_band_does_not_blank_the_image():
     dead = replace(MAP, block=np.where(np.arange(10) == 3, np.nan, MAP.block))
     expected = np.delete(CUBE, 3, axis=2).sum(axis=2)
-    np.testing.assert_allclose(exports.band_image(dead), expected, rtol=1e-6)
+    np.testing.assert_allclose(band_images.band_image(dead), expected, rtol=1e-6)
 
 
 def test_classes_keep_their_values_and_names(tmp_path):
@@ -141,3 +141,12 @@ def test_info_and_export_commands(cli, tmp_path):
     assert (facts["n_spectra"], facts["axis_unit"], facts["laser_nm"]) == (12, "cm-1", 785)
     assert "800.2 to 802 nm" in cli("info", source)
     assert "never overwritten" in cli("export", source, "--out", tmp_path / "a.nxs", ok=False)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f4", "u2", "i8"])
+def test_csv_keeps_every_count_exactly(tmp_path, dtype):
+    counts = np.random.default_rng(0).lognormal(3, 2, (3, 40)).astype(dtype)
+    if counts.dtype.kind == "f":
+        counts[1, 5], counts[2, 7] = np.nan, -1e-7
+    export(tmp_path / "a.csv", Spectra(counts, np.arange(400.0, 440)))
+    np.testing.assert_array_equal(read(tmp_path / "a.csv").intensity.astype(dtype), counts)

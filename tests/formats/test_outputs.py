@@ -7,7 +7,8 @@ from PIL import Image
 
 from ramanscout.errors import InputError
 from ramanscout.formats.class_images import write_class_image
-from ramanscout.formats.outputs import atomic_write, check_output, create_hdf5, open_hdf5
+from ramanscout.formats.outputs import atomic_write, check_output
+from ramanscout.formats.stamps import create_hdf5, open_hdf5
 from ramanscout.formats.tables import write_csv
 from tests.formats import writers
 
@@ -24,6 +25,7 @@ MEASUREMENTS = {
     "unreadable.csv": lambda path: path.write_text("100,5\n99,6\n102,4\n7"),
     "utf16.csv": lambda path: path.write_text("100,5\n101,6\n", "utf-16"),
     "indexed.csv": lambda path: path.write_text("index,shift,a\n0,100,5\n1,101,6\n"),
+    "labels.csv": lambda path: path.write_text("row,col,class\n0,1,tumour\n"),
     "a.npy": lambda path: np.save(path, np.ones(3)),
     "scan.h5": lambda path: make_hdf5(path, "ramanscout-scan"),
     "foreign.h5": lambda path: h5py.File(path, "w").close(),

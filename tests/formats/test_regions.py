@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from ramanscout.errors import InputError
-from ramanscout.formats.regions import read_regions, write_labels
+from ramanscout.formats.labels_file import write_labels
+from ramanscout.formats.regions import read_regions
 
 SHAPE = (6, 8)
 LABELS = np.full(SHAPE, -1)

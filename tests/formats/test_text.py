@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from ramanscout.errors import InputError
 from ramanscout.formats import text_table
 from ramanscout.formats.decimal_parser import parse_rows
 from ramanscout.formats.reading import read
+from ramanscout.formats.regions import read_regions
 
 PAIRS = "100.5,7.25\n101.5,-3\n1002.5,1200.5\n"
 
@@ -164,3 +167,28 @@ def test_the_compiled_parser_is_exact_or_declines(value, pattern):
 )
 def test_the_compiled_parser_declines_what_is_malformed(text):
     assert parse_rows(text, 2, "\t", ".") is None
+
+
+@pytest.mark.parametrize("corner", ["", "class,", ",,"])
+@pytest.mark.parametrize("missing", [0, 11])
+def test_a_band_without_its_shift_is_not_dropped_in_silence(parse, corner, missing):
+    counts = np.random.default_rng(0).normal(900, 10, (6, 12)).round(1)
+    starts = {"": [""] * 6, "class,": ["a,"] * 6}.get(corner) or [
+        f"{x},{y}," for y in (0, 1) for x in (0, 1, 2)
+    ]
+    body = "".join(
+        f"{at}{','.join(map(str, row))}\n" for at, row in zip(starts, counts, strict=True)
+    )
+    shifts = [str(400 + 2 * band) for band in range(12)]
+    np.testing.assert_array_equal(parse(f"{corner}{','.join(shifts)}\n{body}").intensity, counts)
+    shifts[missing] = ""
+    with pytest.raises(InputError, match="no shift"):
+        parse(f"{corner}{','.join(shifts)}\n{body}")
+
+
+@pytest.mark.parametrize("reader", [read, lambda path: read_regions(path, (2, 2))])
+def test_a_workbook_is_refused_with_the_remedy(tmp_path, reader):
+    with zipfile.ZipFile(tmp_path / "a.XLSX", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(InputError, match="as CSV"):
+        reader(tmp_path / "a.XLSX")

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from ramanscout.errors import InputError
-from ramanscout.formats.exports import band_image
+from ramanscout.formats.band_images import band_image
 from ramanscout.formats.grids import overview_on_grid
 from ramanscout.formats.reading import read
 

@@ -15,6 +15,8 @@ from typer.testing import CliRunner
 from ramanscout.cli.app import app
 from ramanscout.errors import InputError
 from ramanscout.formats.model_file import load_model
+from ramanscout.mapping.cohort import MapFile
+from ramanscout.view.workspace import Workspace
 from ramanscout.virtual.tissue import tissue_specimen
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "guide-tissue.md").read_text(encoding="utf-8")
@@ -68,6 +70,24 @@ def test_suggested_clusters_can_be_trained_on(folder):
         folder, "train a.npz --labels k/clusters.json --classifier lda-svm --out k.h5 --json"
     )
     assert len(result["class_names"]) == 3
+
+
+def test_suggestions_replace_earlier_ones_but_never_corrected_ones(folder):
+    for _ in range(2):
+        run(folder, "explore a.npz --clusters 3 --out again")
+    path = folder / "again/clusters.json"
+    Workspace(MapFile(folder / "a.npz", path)).actions["rename_class"]("cluster 1", "mine")
+    with pytest.raises(InputError, match="never overwritten"):
+        run(folder, "explore a.npz --clusters 3 --out again")
+    assert "mine" in path.read_text()
+
+
+def test_bad_labels_for_one_map_do_not_stop_the_others(folder):
+    with pytest.raises(InputError, match=r"lost\.csv"):
+        run(
+            folder, "classify b.npz a.npz --model model.h5 --labels lost.csv --labels a.csv --out o"
+        )
+    assert (folder / "o/a-classes.png").is_file()
 
 
 @pytest.mark.parametrize(

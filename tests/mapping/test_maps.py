@@ -18,12 +18,12 @@ from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.mapping.classification import classify_map
 from ramanscout.mapping.cohort import classify_files, map_files, read_labelled
 from ramanscout.mapping.explore import explore, suggest_clusters
-from ramanscout.mapping.images import quartile_overlay
 from ramanscout.mapping.joining import join_maps
 from ramanscout.mapping.training import labelled_part, labelled_set, train
 from ramanscout.mapping.validation import validate
 from ramanscout.report import chemometric_figures
 from ramanscout.report.canvas import pixels_of
+from ramanscout.report.score_images import quartile_overlay
 from ramanscout.spectra import chunks
 from ramanscout.virtual.tissue import tissue_specimen, tissue_spectra
 

@@ -108,6 +108,9 @@ def test_dark_and_response_flatten_the_lamp(make_bench):
     scan = bench.scan(calibration={"file": "calibration.json"}, **tables)
     light = bench.staged.specimen.rate / np.linspace(1, 0.4, 1340) * 0.7 * 10
     assert np.median(scan.corrected_spectra().intensity / light) == pytest.approx(1, abs=0.005)
+    out = bench.folder / "flat.npz"
+    CliRunner().invoke(app, ["export", str(scan.path), "--corrected", f"--out={out}"])
+    np.testing.assert_array_equal(np.load(out)["spectra"], scan.corrected_spectra().intensity)
 
 
 def test_a_certified_curve_can_stand_for_the_lamp(tmp_path):

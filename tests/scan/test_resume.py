@@ -1,6 +1,7 @@
 import errno
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -11,8 +12,10 @@ import ramanscout as rs
 from benchmarks.recovery import FAULTS, torture
 from ramanscout.errors import InputError, InstrumentError
 from ramanscout.formats.journal import JournalWriter, journal_path
+from ramanscout.formats.sampler_file import save_sampler_model
 from ramanscout.formats.scan_file import open_scan
 from ramanscout.formats.scan_store import open_store, read_history
+from ramanscout.sampling.slads import default_model
 from ramanscout.scan.events import PointMeasured, StopReason
 from ramanscout.scan.replay import restore_sampler
 from ramanscout.scan.running import resume_scan
@@ -74,6 +77,18 @@ def test_a_resumed_scan_keeps_its_audits(bench):
     estimate = restore_sampler(whole.setup, history).estimate()
     assert estimate.n_audits > 10
     assert (estimate.value, estimate.low, estimate.high) == history.estimates[-1][1:]
+
+
+def test_a_scan_carries_its_own_sampler_model(bench):
+    model, weights = replace(default_model(False), c=3.0), bench.folder / "sampler.h5"
+    save_sampler_model(model, weights)
+    bench.scan(sampling={"weights": weights, "until": "5%"})
+    weights.unlink()
+    assert open_scan(bench.path).setup.sampler_model.c == 3
+    assert resume_scan(bench.path, until="10%").setup.sampler_model.c == 3
+    with h5py.File(bench.path, "r+") as file:
+        del file["sampler"]
+    assert "area_fractions" in rs.write_report(bench.path, bench.folder / "a.html").tables
 
 
 def test_a_journal_cut_anywhere_opens_and_resumes(bench):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from ramanscout.formats.images import read_image
 from ramanscout.formats.regions import read_regions
-from ramanscout.mapping.images import pc_colours
+from ramanscout.report.score_images import pc_colours
 from ramanscout.report.style import colourise
 from tests.view.browsing import add_class, drag, drag_on_map, on_map, open_view, press, tab
 

@@ -14,8 +14,9 @@ from ramanscout.errors import InputError
 from ramanscout.labels import UNKNOWN
 from ramanscout.spectra.axes import Axis, as_axis
 from ramanscout.spectra.chunks import gather
+from ramanscout.spectra.cleaner import Cleaned, Cleaner
 from ramanscout.spectra.components import Doubles
-from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preprocessing, Processed
+from ramanscout.spectra.preprocessing import Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import as_numbers, measured_bands, usable
 
 MAX_CLASSES = 100

@@ -21,11 +21,12 @@ from ramanscout.spectra.axes import (
     matching_bands,
 )
 from ramanscout.spectra.chunks import gather
+from ramanscout.spectra.cleaner import Cleaned, Cleaner
 from ramanscout.spectra.components import Doubles
 from ramanscout.spectra.dataset import AxisUnit
 from ramanscout.spectra.lone_rays import combine_frames
 from ramanscout.spectra.noise import Floats
-from ramanscout.spectra.preprocessing import Cleaned, Cleaner, Pipeline, Preprocessing
+from ramanscout.spectra.preprocessing import Pipeline, Preprocessing
 from ramanscout.spectra.quality import Flag, as_numbers, blank_non_finite, usable
 
 UNKNOWN_NAME = "unknown"

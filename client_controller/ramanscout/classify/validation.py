@@ -14,6 +14,7 @@ from ramanscout.classify.folds import Ints
 from ramanscout.classify.heads import hold_out
 from ramanscout.classify.lda import Moments
 from ramanscout.classify.recipe import Recipe
+from ramanscout.intervals import wilson
 from ramanscout.spectra.components import Doubles
 
 
@@ -95,11 +96,4 @@ def _pooled(right: NDArray[Any], tried: NDArray[Any]) -> Doubles:
     worth = rate * (1 - rate) / variance * (1.96 / stdtrit(freedom, 0.975)) ** 2
     # Where all groups agree exactly, their scatter says nothing: count the groups themselves.
     trials = np.where(variance > 1e-20, np.clip(worth, n_groups, total), n_groups)
-    z2 = 1.96**2 / trials
-    middle, half = (
-        (rate + z2 / 2) / (1 + z2),
-        np.sqrt(z2 * rate * (1 - rate) + z2**2 / 4) / (1 + z2),
-    )
-    return np.stack(
-        [rate, np.clip(middle - half, 0, rate), np.clip(middle + half, rate, 1)], axis=-1
-    )
+    return wilson(rate, 1.96**2 / trials)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ramanscout.errors import InputError
 from ramanscout.formats.limits import MAX_PIXELS, check_limit
 from ramanscout.spectra.dataset import Spectra
 
@@ -20,6 +21,15 @@ def raster_pixels(shape: tuple[int, int]) -> NDArray[np.int64]:
     """[rows * cols, 2] for spectra stored row by row."""
     check_limit(shape[0] * shape[1], MAX_PIXELS, "pixels")
     return np.indices(shape, dtype=np.int64).reshape(2, -1).T
+
+
+def to_image(data: Spectra, values: NDArray[Any], fill: float) -> NDArray[Any]:
+    """Put [n_spectra, ...] on the grid. Of repeated pixels the last counts; gaps get ``fill``."""
+    if data.shape is None or data.pixels is None:
+        raise InputError(f"{data.source or 'The data'} has no grid, so no image. Give a map.")
+    image = np.full((*data.shape, *values.shape[1:]), fill, np.result_type(values, fill))
+    image[data.pixels[:, 0], data.pixels[:, 1]] = values
+    return image
 
 
 def is_raster(data: Spectra) -> bool:

@@ -23,16 +23,20 @@ _SIGNATURES = {
 }
 _BY_SUFFIX = ("wdf", "wip", "mat", "npy", "npz", "spe", "spc")
 """SPE and SPC have no signature; the others' readers say best what is wrong with a file."""
+_WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
+WORKBOOK_REMEDY = "it is a spreadsheet's workbook. Save its sheet as CSV."
 _JCAMP_LABEL = re.compile(rb"^\s*##\s*(JCAMP|XYDATA|XYPOINTS)", re.IGNORECASE | re.MULTILINE)
 
 
 def identify(path: Path) -> str:
-    """A key of ``reading.READERS``, or ``image``, ``document`` or ``unknown``."""
+    """A key of ``reading.READERS``, or ``image``, ``workbook``, ``document`` or ``unknown``."""
     with path.open("rb") as file:
         head = file.read(8192)
     suffix = path.suffix.lower().removeprefix(".")
     if head.startswith(b"\x89HDF"):
         return "scan" if hdf5_format(path) == SCAN_FORMAT else "hdf5"
+    if suffix in _WORKBOOKS and head.startswith((b"PK", b"\xd0\xcf")):
+        return "workbook"
     for signature, kind in _SIGNATURES.items():
         if head.startswith(signature):
             return kind

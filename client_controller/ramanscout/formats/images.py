@@ -40,6 +40,19 @@ def read_image(path: StrPath, *, key: str = "image", alpha: bool = False) -> NDA
     return image[..., :3] if in_colour and not alpha else image
 
 
+def read_grey(path: StrPath, key: str) -> NDArray[np.float64]:
+    return np.atleast_3d(read_image(path, key=key)).mean(axis=2)
+
+
+def as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:
+    """An image to show. Any other type of number is stretched over 0 to 255."""
+    if image.dtype == np.uint8:
+        return image
+    from skimage.exposure import rescale_intensity
+
+    return rescale_intensity(np.nan_to_num(image.astype(np.float32)), out_range=np.uint8)
+
+
 def decode_image(source: Any, *, alpha: bool = False) -> NDArray[Any]:
     """The pixels of a path or binary stream that Pillow can open."""
     try:

@@ -11,7 +11,8 @@ from ramanscout.classify.discriminant import Boundaries, Discriminant
 from ramanscout.classify.mixture import Mixture
 from ramanscout.classify.model import Model
 from ramanscout.errors import InputError
-from ramanscout.formats.outputs import StrPath, check_format, create_hdf5, open_hdf5, stamp
+from ramanscout.formats.outputs import StrPath
+from ramanscout.formats.stamps import check_format, create_hdf5, open_hdf5, stamp
 from ramanscout.spectra.preprocessing import Preprocessing
 
 FORMAT, VERSION = "ramanscout-model", 1

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import on_pixels, raster_pixels
 from ramanscout.formats.limits import MAX_CLASSES, check_limit
-from ramanscout.formats.outputs import check_format
+from ramanscout.formats.stamps import check_format
 from ramanscout.spectra.dataset import Block, Overview, Spectra
 
 FORMAT, VERSION = "ramanscout-spectra", 1

@@ -58,7 +58,7 @@ def write_npz(path: StrPath, data: Spectra) -> None:
         with archive.open("spectra.npy", "w", force_zip64=True) as file:
             npy.write_array_header_1_0(file, header)
             for _, counts in data.chunks():
-                file.write(counts.tobytes())
+                file.write(np.ascontiguousarray(counts).data.cast("B"))
         for name, array in to_arrays(data).items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 npy.write_array(file, array, allow_pickle=False)

@@ -9,9 +9,10 @@ import numpy as np
 
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
-from ramanscout.formats.identify import identify
+from ramanscout.formats.identify import WORKBOOK_REMEDY, identify
 from ramanscout.formats.limits import MAX_PIXELS, check_limit
 from ramanscout.formats.outputs import StrPath
+from ramanscout.spectra.axes import raman_shift
 from ramanscout.spectra.dataset import AxisUnit, Spectra
 
 READERS = {
@@ -42,6 +43,8 @@ def read(path: StrPath, *, laser_nm: float | None = None, item: int | None = Non
     path = Path(path)
     with reading_file(path):
         kind = identify(path)
+        if kind == "workbook":
+            raise InputError(WORKBOOK_REMEDY)
         if kind not in READERS:
             titles = ", ".join(title for title, _, _ in READERS.values())
             raise InputError(f"it is no file of spectra in a known format. Those are: {titles}.")
@@ -67,7 +70,7 @@ def to_raman_shift(data: Spectra, laser_nm: float | None = None) -> Spectra:
         raise InputError("its axis is in detector pixels, with no wavelengths. Calibrate it first.")
     if laser_nm is None:
         raise InputError("its axis is in nm and it names no laser line. Give --laser-nm.")
-    return replace(data, axis=1e7 / laser_nm - 1e7 / data.axis, axis_unit="cm-1", laser_nm=laser_nm)
+    return replace(data, axis=raman_shift(data.axis, laser_nm), axis_unit="cm-1", laser_nm=laser_nm)
 
 
 def _check(data: Spectra) -> None:

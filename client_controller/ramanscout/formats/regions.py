@@ -4,7 +4,6 @@ import json
 import math
 import re
 import tomllib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,14 @@ from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
-from ramanscout.formats.identify import identify
+from ramanscout.formats.identify import WORKBOOK_REMEDY, identify
 from ramanscout.formats.images import read_image
+from ramanscout.formats.labels_file import stored_labels
 from ramanscout.formats.limits import MAX_CLASSES, MAX_TABLE_BYTES, check_file_size, check_limit
 from ramanscout.formats.outlines import Outline, geojson_outlines, listed_outlines
-from ramanscout.formats.outputs import StrPath, atomic_write, check_format
+from ramanscout.formats.outputs import StrPath
 from ramanscout.formats.tables import number_names, read_records
-
-UNLABELLED = -1
-LABELS_FORMAT, LABELS_VERSION = "ramanscout-labels", 1
+from ramanscout.labels import UNLABELLED
 
 _COLUMNS = {
     **dict.fromkeys(["row", "y"], "row"),
@@ -58,6 +56,8 @@ def read_regions(
     path, shape = Path(path), tuple(shape)
     with reading_file(path):
         kind = identify(path)
+        if kind == "workbook":
+            raise InputError(WORKBOOK_REMEDY)
         if kind in ("image", "npy", "npz") or path.suffix.lower() == ".bmp":
             return _with_patches(*_from_mask(path, shape, is_array=kind in ("npy", "npz")))
         if path.suffix.lower() not in (".json", ".geojson", ".toml"):
@@ -65,28 +65,11 @@ def read_regions(
         check_file_size(path, MAX_TABLE_BYTES)
         document = _parse(path)
         if isinstance(document, dict) and "format" in document:
-            check_format(document, LABELS_FORMAT, LABELS_VERSION, path)
-            return _with_patches(*_from_saved(document, shape))
+            return _with_patches(*stored_labels(document, shape, path))
         if len(shape) != 2:
             raise InputError("shapes need a map, and these spectra have no grid. Label by index.")
         outlines = geojson_outlines(document, shape, image_shape) or listed_outlines(document)
         return _from_outlines(outlines, shape)
-
-
-def write_labels(path: StrPath, labels: NDArray[np.integer], class_names: Sequence[str]) -> None:
-    """Save painted labels (-1 for none) as runs of start, length and class."""
-    flat = labels.reshape(-1)
-    starts = np.r_[0, np.flatnonzero(np.diff(flat)) + 1]
-    runs = np.column_stack([starts, np.diff(np.r_[starts, flat.size]), flat[starts]])
-    document = {
-        "format": LABELS_FORMAT,
-        "format_version": LABELS_VERSION,
-        "shape": labels.shape,
-        "class_names": list(class_names),
-        "runs": runs[runs[:, 2] >= 0].tolist(),
-    }
-    with atomic_write(path) as temporary:
-        temporary.write_text(json.dumps(document), encoding="utf-8")
 
 
 def _parse(path: Path) -> Any:
@@ -103,18 +86,6 @@ def _with_patches(labels: NDArray[np.int64], names: tuple[str, ...]) -> Regions:
     if labels.ndim == 1:  # Without a grid no spectrum touches another.
         return Regions(labels, np.where(labels >= 0, np.cumsum(labels >= 0) - 1, -1), names)
     return Regions(labels, connected(labels, background=UNLABELLED).astype(np.int64) - 1, names)
-
-
-def _from_saved(document: dict[str, Any], shape: tuple[int, ...]) -> _Painted:
-    if tuple(document["shape"]) != shape:
-        raise InputError(f"it labels a map of {document['shape']}, not this one of {list(shape)}.")
-    names = tuple(map(str, document["class_names"]))
-    flat = np.full(math.prod(shape), UNLABELLED)
-    for start, length, label in document["runs"]:
-        if not (0 <= label < len(names) and 0 <= start < start + length <= flat.size):
-            raise InputError(f"its run {[start, length, label]} is off the map or of no class.")
-        flat[start : start + length] = label
-    return flat.reshape(shape), names
 
 
 def _from_mask(path: Path, shape: tuple[int, ...], is_array: bool) -> _Painted:

@@ -2,14 +2,17 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
 from ramanscout.formats.blocks import EAGER_BYTES
 from ramanscout.formats.faults import reading_file
+from ramanscout.formats.images import as_bytes
 from ramanscout.formats.model_file import load_model
 from ramanscout.formats.outputs import StrPath
+from ramanscout.formats.sampler_file import load_sampler_model, read_sampler
 from ramanscout.formats.scan_store import History, ScanRows, open_store, read_history
 from ramanscout.scan.calibration import Calibration
 from ramanscout.scan.events import StopReason
@@ -46,9 +49,10 @@ def read_scan(path: StrPath) -> Spectra:
 
 
 def read_setup(file: h5py.File) -> Setup:
+    plan = parse_plan(file["plan"].asstr()[()])
     return Setup(
         scan_id=file.attrs["scan_id"],
-        plan=parse_plan(file["plan"].asstr()[()]),
+        plan=plan,
         calibration=Calibration.model_validate_json(file["calibration"][()]),
         axis=file["axis"][()],
         axis_unit=file["axis"].attrs["unit"],
@@ -56,8 +60,16 @@ def read_setup(file: h5py.File) -> Setup:
         class_names=tuple(file.attrs["class_names"]),
         versions=json.loads(file.attrs["versions"]),
         guide_time_s=float(file.attrs["guide_time_s"]),
+        sampler_model=_sampler_model(file, plan.sampling.weights),
         **{name: file[name][()] for name in ("mask", "guide", "truth") if name in file},
     )
+
+
+def _sampler_model(file: h5py.File, named: Path | None) -> Any:
+    """A file without the model that its plan names does with the shipped one, if that is lost."""
+    if "sampler" in file:
+        return read_sampler(file["sampler"])
+    return load_sampler_model(named) if named and named.exists() else None
 
 
 def _outcome(group: h5py.Group) -> Outcome:
@@ -98,6 +110,5 @@ def _overview(setup: Setup) -> Overview | None:
     if setup.guide is None:
         return None
     field = setup.plan.field
-    grey = np.interp(setup.guide, (setup.guide.min(), setup.guide.max()), (0, 255))
     (x, y), (half_y, half_x) = field.centre_um, np.multiply(field.shape, field.pixel_um) / 2
-    return Overview(grey.astype(np.uint8), (x - half_x, x + half_x, y - half_y, y + half_y))
+    return Overview(as_bytes(setup.guide), (x - half_x, x + half_x, y - half_y, y + half_y))

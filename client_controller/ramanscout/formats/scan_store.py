@@ -16,7 +16,7 @@ from ramanscout.errors import InputError
 from ramanscout.formats.blocks import LazyRows
 from ramanscout.formats.identify import SCAN_FORMAT
 from ramanscout.formats.journal import journal_path, read_record, read_records
-from ramanscout.formats.outputs import open_hdf5
+from ramanscout.formats.stamps import open_hdf5
 from ramanscout.scan.events import StopReason
 from ramanscout.scan.points import Points, enter_reading, point_type, unread_row
 from ramanscout_shared.arrays import unpack_counts

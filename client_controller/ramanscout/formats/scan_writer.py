@@ -20,8 +20,9 @@ from ramanscout.errors import InputError
 from ramanscout.formats.identify import SCAN_FORMAT
 from ramanscout.formats.journal import JournalWriter, journal_path, read_records
 from ramanscout.formats.model_file import save_model
-from ramanscout.formats.outputs import create_hdf5
+from ramanscout.formats.sampler_file import write_sampler
 from ramanscout.formats.scan_store import VERSION, History, ScanRows, open_store, read_history
+from ramanscout.formats.stamps import create_hdf5
 from ramanscout.scan.events import StopReason
 from ramanscout.scan.outcome import Outcome
 from ramanscout.scan.plan_file import plan_text
@@ -152,6 +153,8 @@ def _write_setup(file: h5py.File, setup: Setup) -> None:
     )
     file["plan"] = plan_text(setup.plan)
     file["calibration"] = setup.calibration.model_dump_json()
+    if setup.sampler_model is not None:
+        write_sampler(setup.sampler_model, file.create_group("sampler"))
     file["axis"] = setup.axis
     file["axis"].attrs["unit"] = setup.axis_unit
     _write_arrays(file, {"mask": setup.mask, "guide": setup.guide, "truth": setup.truth})

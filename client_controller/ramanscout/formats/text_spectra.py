@@ -205,9 +205,24 @@ def _check_rows(table: Table, names: list[str], is_band: NDArray[np.bool_]) -> N
     gaps = [name for name in table.first_row[bands[0] : bands[-1]] if not is_number(name)]
     if bad := gaps + [name for name in names if is_mangled_number(name)]:
         raise InputError(f"its header has {bad[0]!r} where a shift belongs. Mend or remove it.")
+    for column, beside in ((bands[0] - 1, bands[:2]), (bands[-1] + 1, bands[:-3:-1])):
+        unnamed = 0 <= column < len(is_band) and not table.first_row[column]
+        is_y = column == 1 and not table.first_row[0]  # as in Horiba's maps
+        if unnamed and not is_y and _goes_on_from(table.values[1:, column], table.values[1:, beside]):
+            raise InputError(f"column {column + 1} has counts but no shift. Mend or remove it.")
     for words in table.words.values():
         if len(words) > 2 and plain_name(words[-1]) in _SUMMARIES and words[-1] != words[-2]:
             raise InputError(f"its last row, {words[-1]!r}, is no measured spectrum. Remove it.")
+
+
+def _goes_on_from(column: NDArray[np.float64], beside: NDArray[np.float64]) -> bool:
+    """Whether a column is like the two bands beside it, and unlike a count of rows or a place."""
+    steps = np.diff(column)
+    if not np.isfinite(column).all() or (steps >= 0).all() or (steps <= 0).all():
+        return False
+    apart = np.abs(column - beside[:, 0])
+    close = np.maximum(3 * np.abs(np.diff(beside)[:, 0]), 0.05 * np.abs(beside[:, 0]))
+    return len(np.unique(column)) > len(column) / 2 and bool(np.mean(apart <= close) > 0.6)
 
 
 def _named(columns: NDArray[np.float64], names: list[str]) -> _Columns:

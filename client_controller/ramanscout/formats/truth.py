@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
+from ramanscout.formats.grids import to_image
 from ramanscout.formats.identify import identify
 from ramanscout.formats.images import read_image
 from ramanscout.formats.numpy_files import load_array
@@ -41,11 +42,8 @@ def read_shares(path: Path, truth: NDArray[np.integer]) -> NDArray[np.float32]:
         shares = load_array(path, ("abundance",)).astype(np.float32)
         if shares.ndim != 3 or shares.shape[:2] != truth.shape:
             raise InputError("it has no abundance [rows, cols, classes]. Leave out --share-noise.")
-        return shares[..., np.unique(load_array(path, ("labels",))).clip(0, shares.shape[2] - 1)]
-
-
-def read_guide(path: Path) -> NDArray[np.float64]:
-    return np.atleast_3d(read_image(path, key="guide")).mean(axis=2)
+        present = np.unique(load_array(path, ("labels",))[truth != NO_DATA])
+        return shares[..., present.clip(0, shares.shape[2] - 1)]
 
 
 def _numbered(image: NDArray[Any], path: Path) -> NDArray[np.int64]:
@@ -58,14 +56,10 @@ def _numbered(image: NDArray[Any], path: Path) -> NDArray[np.int64]:
     return np.where(image == NO_DATA, NO_DATA, np.searchsorted(values, image))
 
 
-def _classified(path: Path, model: Path) -> NDArray[np.int64]:
+def _classified(path: Path, model: Path) -> NDArray[np.int16]:
     from ramanscout.formats.model_file import load_model
     from ramanscout.formats.reading import read
     from ramanscout.mapping.classification import classify_map
 
     data = read(path)
-    if data.shape is None or data.pixels is None:
-        raise InputError(f"{path} has no grid. Give a map.")
-    image = np.full(data.shape, NO_DATA)
-    image[*data.pixels.T] = classify_map(load_model(model), data).labels
-    return image
+    return to_image(data, classify_map(load_model(model), data).labels, NO_DATA)

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ramanscout.spectra.cleaner import Cleaned, Cleaner
 from ramanscout.spectra.cosmic_rays import Despiker
 from ramanscout.spectra.dataset import Spectra
 from ramanscout.spectra.map_rays import sample_size
 from ramanscout.spectra.noise import Floats
-from ramanscout.spectra.preprocessing import Cleaned, Cleaner
 from ramanscout.spectra.quality import Flag, blank_non_finite
 
 

@@ -9,11 +9,12 @@ from ramanscout.errors import InputError
 from ramanscout.mapping.cleaning import MapCleaner
 from ramanscout.spectra.axes import Axis
 from ramanscout.spectra.chunks import gather
+from ramanscout.spectra.cleaner import Cleaner
 from ramanscout.spectra.components import Doubles, principal_axes
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import AxisUnit, Spectra
 from ramanscout.spectra.noise import MIN_BANDS, Floats
-from ramanscout.spectra.preprocessing import Cleaner, Pipeline, Preprocessing, Processed
+from ramanscout.spectra.preprocessing import Pipeline, Preprocessing, Processed
 from ramanscout.spectra.quality import Flag, measured_bands, usable
 
 MAX_COMPONENTS = 50

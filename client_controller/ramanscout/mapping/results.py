@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from ramanscout.classify.model import Model
 from ramanscout.formats.class_images import label_names, write_class_image
-from ramanscout.formats.grids import overview_on_grid
-from ramanscout.formats.images import read_image, write_ome_tiff
-from ramanscout.formats.regions import Regions, write_labels
+from ramanscout.formats.grids import overview_on_grid, to_image
+from ramanscout.formats.images import as_bytes, read_image, write_ome_tiff
+from ramanscout.formats.labels_file import write_labels
+from ramanscout.formats.regions import Regions
 from ramanscout.formats.tables import write_csv
 from ramanscout.labels import NO_DATA
 from ramanscout.mapping.classification import ClassMap
 from ramanscout.mapping.explore import Clusters, Exploration
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.training import LabelledSet, labels_of
 from ramanscout.report import chemometric_figures, component_figures
 from ramanscout.report.canvas import save_figure
@@ -50,7 +50,8 @@ def write_clusters(folder: Path, clusters: Clusters, data: Spectra) -> list[Path
     """The typical spectra of each cluster, as labels that ``train`` reads."""
     names = [f"cluster {number + 1}" for number in range(len(clusters.examples))]
     typical, path = np.where(clusters.typical, clusters.labels, -1), folder / "clusters.json"
-    write_labels(path, to_image(data, typical, -1) if data.shape else typical, names)
+    labels = to_image(data, typical, -1) if data.shape else typical
+    write_labels(path, labels, names, model_labelled=True)
     if not data.shape:
         return [path]
     image = to_image(data, np.where(clusters.labels < 0, NO_DATA, clusters.labels), NO_DATA)
@@ -142,7 +143,7 @@ def write_class_map(
     )
     save_figure(path("-classes.png"), chemometric_figures.class_image(*shown))
     zoom = max(1, 1200 // max(data.shape))
-    beneath = overview_on_grid(data, zoom) if image is None else _as_bytes(read_image(image))
+    beneath = overview_on_grid(data, zoom) if image is None else as_bytes(read_image(image))
     if beneath is not None:
         save_figure(path("-overlay.png"), chemometric_figures.class_image(*shown, beneath))
     return written
@@ -167,13 +168,6 @@ def _write_per_spectrum(path: Path, data: Spectra, columns: Mapping[str, NDArray
         places |= dict(zip(("x_um", "y_um"), data.positions_um.T, strict=False))
     columns = places | dict(columns)
     write_csv(path, list(columns), zip(*columns.values(), strict=True))
-
-
-def _as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:
-    if image.dtype == np.uint8:
-        return image
-    values = np.nan_to_num(image.astype(np.float32))
-    return np.interp(values, (values.min(), values.max()), (0, 255)).astype(np.uint8)
 
 
 def _save(folder: Path, figures: Mapping[str, Figure]) -> list[Path]:

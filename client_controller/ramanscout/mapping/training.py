@@ -13,8 +13,8 @@ from ramanscout.classify.folds import Ints, group_folds, held_out_masks
 from ramanscout.classify.model import UNKNOWN_NAME, Model
 from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
+from ramanscout.formats.grids import to_image
 from ramanscout.formats.regions import Regions
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.joining import join_maps
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import Spectra

@@ -5,10 +5,11 @@ from itertools import combinations
 import numpy as np
 from matplotlib.figure import Figure
 
+from ramanscout.formats.grids import to_image
 from ramanscout.mapping.explore import Exploration
-from ramanscout.mapping.images import pc_colours, quartile_overlay, to_image
 from ramanscout.report.canvas import AXIS_LABELS, NotebookFigure, add_key, map_figure, show_map
-from ramanscout.report.chemometric_figures import draw_loading
+from ramanscout.report.score_images import pc_colours, quartile_overlay
+from ramanscout.report.spectral_panels import draw_loading
 from ramanscout.report.style import class_colour
 from ramanscout.spectra.cosmic_rays import spread_rows
 from ramanscout.spectra.dataset import Spectra

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from ramanscout.intervals import wilson
 from ramanscout.labels import NO_DATA
 
 _N_TILES = 16
@@ -31,10 +32,4 @@ def area_fractions(labels: NDArray[np.integer], n_classes: int) -> NDArray[np.fl
     residuals = counts - np.outer(counts.sum(axis=1), value)
     variance = (residuals**2).sum(axis=0) * n_tiles / (n_tiles - 1) / len(rows) ** 2
     n_independent = np.minimum((value * (1 - value) + 1e-12) / (variance + 1e-300), len(rows))
-    # Wilson's interval, which stays within 0 and 1 and is wider on the side away from them.
-    stretch = stdtrit(n_tiles - 1, 0.975) ** 2 / n_independent
-    centre = (value + stretch / 2) / (1 + stretch)
-    half = np.sqrt(stretch * value * (1 - value) + stretch**2 / 4) / (1 + stretch)
-    return np.column_stack(
-        [value, np.clip(centre - half, 0, value), np.clip(centre + half, value, 1)]
-    )
+    return wilson(value, stdtrit(n_tiles - 1, 0.975) ** 2 / n_independent)

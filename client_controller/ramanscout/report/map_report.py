@@ -8,11 +8,10 @@ import numpy as np
 from ramanscout.classify.model import Model
 from ramanscout.formats.class_images import label_names
 from ramanscout.formats.describe import describe_spectra
-from ramanscout.formats.grids import overview_on_grid
+from ramanscout.formats.grids import overview_on_grid, to_image
 from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.mapping.classification import ClassMap, classify_map, in_model_unit
 from ramanscout.mapping.explore import Exploration, explore
-from ramanscout.mapping.images import to_image
 from ramanscout.report import component_figures, scan_figures, sections
 from ramanscout.report.chemometric_figures import class_image
 from ramanscout.report.fractions import area_fractions

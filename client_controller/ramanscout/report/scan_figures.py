@@ -19,15 +19,11 @@ from ramanscout.report.canvas import (
     new_figure,
     show_map,
 )
-from ramanscout.report.style import colourise
+from ramanscout.report.style import colourise, rgb
 
 Labels = NDArray[np.integer]
 UNMEASURED, SAME, DIFFERENT = "#1B1F27", "#DDDDDD", "#B2182B"
 _CURVE_STYLES = [("#0072B2", "-"), ("#D55E00", ":"), ("#009E73", "--"), ("#CC79A7", "-.")]
-
-
-def rgb(colour: str) -> NDArray[np.uint8]:
-    return np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)
 
 
 def points_image(labels: Labels, measured: NDArray[np.bool_]) -> NDArray[np.uint8]:

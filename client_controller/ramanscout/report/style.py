@@ -13,6 +13,10 @@ CLASS_COLOURS = (
 SPECIAL_COLOURS = {UNKNOWN: "#FFFFFF", NO_DATA: "#8C8C8C"}
 
 
+def rgb(colour: str) -> NDArray[np.uint8]:
+    return np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)
+
+
 def class_colour(label: int) -> str:
     return SPECIAL_COLOURS.get(label) or CLASS_COLOURS[label % len(CLASS_COLOURS)]
 
@@ -20,5 +24,4 @@ def class_colour(label: int) -> str:
 def colourise(labels: NDArray[np.integer]) -> NDArray[np.uint8]:
     """An RGB image of a label image."""
     codes = [class_colour(label) for label in range(NO_DATA, int(labels.max(initial=0)) + 1)]
-    table = np.array([list(bytes.fromhex(code[1:])) for code in codes], dtype=np.uint8)
-    return table[labels.astype(np.intp) - NO_DATA]
+    return np.array(list(map(rgb, codes)))[labels.astype(np.intp) - NO_DATA]

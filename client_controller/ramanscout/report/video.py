@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from ramanscout.formats.outputs import SOFTWARE
 from ramanscout.labels import NO_DATA
 from ramanscout.report.history import Moment, measured_labels
-from ramanscout.report.scan_figures import UNMEASURED, rgb
-from ramanscout.report.style import CLASS_COLOURS, colourise
+from ramanscout.report.scan_figures import UNMEASURED
+from ramanscout.report.style import CLASS_COLOURS, colourise, rgb
 from ramanscout.report.wording import percent
 from ramanscout.scan.result import ScanResult
 

@@ -12,7 +12,8 @@ from pydantic import Field
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
 from ramanscout.formats.limits import MAX_TABLE_BYTES, check_file_size
-from ramanscout.formats.outputs import atomic_write, check_format
+from ramanscout.formats.outputs import atomic_write
+from ramanscout.formats.stamps import check_format
 from ramanscout.instruments.settings import Table
 from ramanscout.spectra.axes import band_step, describe_axis
 from ramanscout.spectra.calibration_shift import ShiftFit

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ramanscout.formats.sampler_file import load_sampler_model
 from ramanscout.labels import NO_DATA
 from ramanscout.sampling.registry import make_sampler
 from ramanscout.sampling.sampler import Sampler
@@ -59,7 +58,7 @@ def new_sampler(setup: Setup, seed_offset: int = 0) -> Sampler:
         mask=setup.mask,
         stop_rule=sampling.stop_rule,
         min_particle=sampling.min_particle_um,
-        model=load_sampler_model(sampling.weights) if sampling.weights else None,
+        model=setup.sampler_model,
         revisit=sampling.revisit and setup.plan.budget.pixel_dose_s is None,
     )
 

@@ -15,10 +15,10 @@ from pydantic import (
 
 from ramanscout.errors import InputError
 from ramanscout.instruments.settings import RigSettings, Table
+from ramanscout.sampling.grid import MAX_PIXELS
 from ramanscout.sampling.registry import SAMPLER_NAMES
 from ramanscout.shares import parse_share
 
-MAX_PIXELS = 4096 * 4096
 DEFAULT_TARGET_ERROR = 0.01
 
 

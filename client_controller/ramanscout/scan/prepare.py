@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from ramanscout.classify.model import Model
 from ramanscout.errors import InputError, InstrumentError
-from ramanscout.formats.images import read_image
+from ramanscout.formats.images import read_grey, read_image
 from ramanscout.formats.model_file import load_model
+from ramanscout.formats.sampler_file import load_sampler_model
 from ramanscout.instruments.spectrometer import Description
 from ramanscout.sampling.registry import make_sampler
 from ramanscout.scan.calibration import Calibration, load_calibration
@@ -22,6 +23,7 @@ from ramanscout.scan.interpreter import Interpreter
 from ramanscout.scan.outcome import new_sampler
 from ramanscout.scan.plan import Plan
 from ramanscout.scan.setup import Setup
+from ramanscout.spectra.axes import raman_shift
 from ramanscout.spectra.dataset import AxisUnit
 
 _PACKAGES = ("ramanscout", "numpy", "numba", "onnxruntime", "h5py", "grpcio", "nidaqmx")
@@ -34,6 +36,7 @@ class Inputs:
     plan: Plan
     calibration: Calibration
     model: Model | None
+    sampler_model: Any
     images: dict[str, NDArray[Any]]
 
     @classmethod
@@ -43,7 +46,8 @@ class Inputs:
         if plan.field.guide == "photodiode" and plan.photodiode is None:
             raise InputError('guide = "photodiode" needs a [photodiode] table in the plan.')
         model = load_model(plan.classifier.model) if plan.classifier.model else None
-        return cls(plan, calibration, model, _images(plan))
+        sampler = load_sampler_model(plan.sampling.weights) if plan.sampling.weights else None
+        return cls(plan, calibration, model, sampler, _images(plan))
 
     def setup(self, detector: Description) -> Setup:
         """Refuses a detector that does not suit the plan, the calibration or the model."""
@@ -68,6 +72,7 @@ class Inputs:
             mask=self.images.get("mask"),
             guide=self.images.get("guide"),
             truth=self.images.get("truth"),
+            sampler_model=self.sampler_model,
         )
         new_sampler(setup)
         rehearse(setup, self.model)
@@ -91,7 +96,7 @@ def detector_axis(
     """The detector's axis, in Raman shift where that can be had, and calibrated."""
     axis, unit = detector.axis, detector.axis_unit
     if unit == "nm" and plan.spectrometer.laser_nm is not None:
-        axis, unit = 1e7 / plan.spectrometer.laser_nm - 1e7 / axis, "cm-1"
+        axis, unit = raman_shift(axis, plan.spectrometer.laser_nm), "cm-1"
     if unit == "cm-1":
         return calibration.correct_axis(axis), unit
     if calibration.shift is not None:
@@ -133,13 +138,12 @@ def _images(plan: Plan) -> dict[str, NDArray[Any]]:
 
 
 def _image(path: Path, key: str, shape: tuple[int, int]) -> NDArray[Any]:
-    image = read_image(path, key="labels" if key == "truth" else key)
+    image = read_image(path, key="labels") if key == "truth" else read_grey(path, key)
     if image.shape[:2] != shape:
         raise InputError(
             f"The {key} {path} has {image.shape[0]} x {image.shape[1]} pixels, and the field "
             f"{shape[0]} x {shape[1]}. Give one on the field's grid."
         )
-    if not np.isfinite(image).all() or (key == "truth" and image.ndim > 2):
+    if not np.isfinite(image).all() or image.ndim > 2:
         raise InputError(f"The {key} {path} must hold one finite number for each pixel.")
-    grey = image.mean(axis=2) if image.ndim > 2 else image
-    return grey.astype({"mask": bool, "guide": np.float32, "truth": np.int16}[key])
+    return image.astype({"mask": bool, "guide": np.float32, "truth": np.int16}[key])

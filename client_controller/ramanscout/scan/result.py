@@ -138,9 +138,9 @@ class ScanResult:
         }
 
     def _repr_html_(self) -> str:
-        from ramanscout.report.notebook import scan_card
+        from ramanscout.report.scan_report import scan_summary
 
-        return scan_card(self)
+        return scan_summary(self)._repr_html_()
 
 
 def dose_image(points: Points, shape: tuple[int, int]) -> NDArray[np.float64]:

@@ -31,6 +31,8 @@ class Setup:
     guide_time_s: float = 0.0
     """Instrument time that the bright-field image took."""
     truth: NDArray[np.integer] | None = None
+    sampler_model: Any = None
+    """From the plan's ``weights``, in place of the shipped one."""
 
     @cached_property
     def n_pixels(self) -> int:

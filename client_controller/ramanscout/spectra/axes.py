@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.errors import InputError
-from ramanscout.spectra.noise import Floats
 
 Axis = NDArray[np.float64]
 
@@ -24,6 +23,10 @@ def as_axis(axis: ArrayLike, n_bands: int | None = None) -> Axis:
     if n_bands is not None and len(values) != n_bands:
         raise InputError(f"The axis has {len(values)} values but the spectra have {n_bands} bands.")
     return values
+
+
+def raman_shift(wavelength_nm: Axis, laser_nm: float) -> Axis:
+    return 1e7 / laser_nm - 1e7 / wavelength_nm
 
 
 def band_step(axis: Axis) -> float:
@@ -50,7 +53,7 @@ class Resampler:
     """Linear interpolation from one rising axis to another. The ends are held, not extrapolated."""
 
     left: NDArray[np.intp]
-    fraction: Floats
+    fraction: NDArray[np.float32]
 
     @classmethod
     def between(cls, source: Axis, target: Axis) -> "Resampler":
@@ -58,6 +61,6 @@ class Resampler:
         left = np.minimum(position.astype(np.intp), len(source) - 2)
         return cls(left, (position - left).astype(np.float32))
 
-    def __call__(self, spectra: Floats) -> Floats:
+    def __call__(self, spectra: NDArray[np.float32]) -> NDArray[np.float32]:
         low, high = spectra.take(self.left, axis=1), spectra.take(self.left + 1, axis=1)
         return low + self.fraction * (high - low)

@@ -78,8 +78,9 @@ class Spectra:
         """[n_spectra, n_bands]."""
         return self.block[:]
 
-    def chunks(self, size: int = 2048) -> Iterator[tuple[slice, NDArray[Any]]]:
-        """Yield consecutive rows and their spectra."""
+    def chunks(self, size: int | None = None) -> Iterator[tuple[slice, NDArray[Any]]]:
+        """Yield consecutive rows and their spectra: ``size`` of them, or a few megabytes."""
+        size = size or max(2_000_000 // len(self.axis), 1)
         for start in range(0, len(self), size):
             rows = slice(start, min(start + size, len(self)))
             yield rows, self.block[rows]

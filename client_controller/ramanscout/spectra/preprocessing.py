@@ -11,28 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.spectra import filters
-from ramanscout.spectra.axes import Axis, Resampler, as_axis, describe_axis
+from ramanscout.spectra.axes import Axis, as_axis, describe_axis
 from ramanscout.spectra.chunks import gather
-from ramanscout.spectra.lone_rays import ray_like, recurring, remove_lone_rays
-from ramanscout.spectra.noise import MIN_BANDS, Floats, noise_level
-from ramanscout.spectra.quality import Flag, as_numbers, blank_non_finite, flag_levels, usable
+from ramanscout.spectra.cleaner import Cleaned, Cleaner
+from ramanscout.spectra.noise import MIN_BANDS, Floats
+from ramanscout.spectra.quality import as_numbers, usable
 
 BALL_HEIGHT = 0.25
 """In standard deviations of the spectrum: low, so that the ball stays out of broad bands."""
 NORMALISATIONS = {"none": 0, "area": 1, "vector": 2}
-_COSMIC_RAY = np.uint8(Flag.COSMIC_RAY)
-
-
-class Cleaned(NamedTuple):
-    """Counts in the chosen bands, rising, without cosmic rays."""
-
-    counts: Floats
-    noise: Floats
-    """Standard deviation of each spectrum's noise, per band."""
-    flags: NDArray[np.uint8]
-
-    def take(self, rows: slice | NDArray[Any]) -> "Cleaned":
-        return Cleaned(self.counts[rows], self.noise[rows], self.flags[rows])
 
 
 class Processed(NamedTuple):
@@ -125,75 +112,12 @@ class Preprocessing:
         stages = cleaner.select(row), cleaned.counts, smoothed, baseline, pipeline(cleaned).spectra
         return Steps(as_axis(axis)[cleaner.bands], *(stage[0] for stage in stages))
 
-    def _cleaner(self, rows: NDArray[Any], axis: ArrayLike | None) -> "Cleaner":
+    def _cleaner(self, rows: NDArray[Any], axis: ArrayLike | None) -> Cleaner:
         if axis is None and (self.crop or self.masks):
             raise InputError("Cropping and masking need the spectral axis. Pass axis=.")
         n_bands = rows.shape[1]
         bands = self.bands(as_axis(np.arange(n_bands) if axis is None else axis, n_bands))
         return Cleaner.learn(rows, bands, self.despike)
-
-
-class Cleaner:
-    """Picks bands, flags unusable spectra and removes rays; then resamples, if asked to.
-
-    Resampling comes last because it would blunt rays and hide the noise.
-    """
-
-    def __init__(
-        self,
-        bands: NDArray[np.intp],
-        protected: NDArray[np.bool_] | None,
-        saturation: float | None = None,
-        resampler: Resampler | None = None,
-    ) -> None:
-        """``protected`` marks sharp real lines among the bands; None turns despiking off."""
-        self.bands, self.protected, self.resampler = bands, protected, resampler
-        self._saturation = saturation
-        self._run = slice(bands[0], bands[-1] + 1) if (np.diff(bands) == 1).all() else None
-        # Bands interpolated from one measured band share its noise, which so averages out less.
-        self._noise_gain = np.float32(
-            np.sqrt(max(1, len(resampler.left) / len(bands))) if resampler else 1
-        )
-
-    @classmethod
-    def learn(
-        cls,
-        rows: NDArray[Any],
-        bands: NDArray[np.intp],
-        despike: bool,
-        classes: NDArray[np.integer] | None = None,
-        saturation: float | None = None,
-    ) -> "Cleaner":
-        """A cleaner that spares the sharp lines which recur in ``rows`` or in one class."""
-        if not despike:
-            return cls(bands, None, saturation)
-        picker = cls(bands, None)
-
-        def marks(run: slice) -> list[NDArray[np.bool_]]:
-            counts = picker.select(rows[run])
-            blank_non_finite(counts)
-            return [ray_like(counts)]
-
-        return cls(bands, recurring(gather(len(rows), len(bands), marks)[0], classes), saturation)
-
-    def select(self, rows: NDArray[Any]) -> Floats:
-        """A float32 copy of the chosen bands."""
-        chosen = rows[:, self._run] if self._run else rows.take(self.bands, axis=1)
-        return np.array(chosen, dtype=np.float32, order="C")
-
-    def __call__(self, rows: NDArray[Any]) -> Cleaned:
-        counts = self.select(rows)
-        return self.finish(counts, blank_non_finite(counts))
-
-    def finish(self, counts: Floats, flags: NDArray[np.uint8]) -> Cleaned:
-        """Go on, in place, from selected and finite counts."""
-        if self.protected is not None:
-            flags |= remove_lone_rays(counts, self.protected) * _COSMIC_RAY
-        flag_levels(counts, self._saturation, flags)
-        noise = noise_level(counts)
-        if self.resampler:
-            return Cleaned(self.resampler(counts), noise * self._noise_gain, flags)
-        return Cleaned(counts, noise, flags)
 
 
 class Pipeline:

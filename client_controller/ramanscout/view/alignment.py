@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
-from ramanscout.formats.outputs import atomic_write, check_format
+from ramanscout.formats.outputs import atomic_write
+from ramanscout.formats.stamps import check_format
 
 FORMAT, VERSION = "ramanscout-alignment", 1
 Doubles = NDArray[np.float64]

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
-from ramanscout.formats.exports import band_image
-from ramanscout.formats.grids import raster_pixels
+from ramanscout.formats.band_images import band_image
+from ramanscout.formats.grids import raster_pixels, to_image
 from ramanscout.formats.identify import identify
 from ramanscout.mapping.cohort import MapFile
 from ramanscout.mapping.explore import Exploration, explore
-from ramanscout.mapping.images import to_image
 from ramanscout.mapping.parallel import for_each_chunk
 from ramanscout.scan.events import StopReason
 from ramanscout.spectra.axes import describe_axis

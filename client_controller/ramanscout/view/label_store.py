@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ramanscout.errors import InputError
-from ramanscout.formats.regions import UNLABELLED, Regions, read_regions, write_labels
+from ramanscout.formats.labels_file import write_labels
+from ramanscout.formats.regions import Regions, read_regions
+from ramanscout.labels import UNLABELLED
 
 MAX_UNDO = 1000
 

@@ -12,9 +12,8 @@ from pydantic import Field
 from ramanscout.classify.model import UNKNOWN_NAME
 from ramanscout.errors import InputError
 from ramanscout.formats.limits import MAX_CLASSES
-from ramanscout.formats.regions import UNLABELLED
 from ramanscout.formats.tables import number_names
-from ramanscout.labels import NO_DATA
+from ramanscout.labels import NO_DATA, UNLABELLED
 from ramanscout.mapping.explore import suggest_clusters
 from ramanscout.mapping.training import labels_of
 from ramanscout.view.actions import action

@@ -16,7 +16,7 @@ from pydantic import Base64Bytes, Field
 
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import overview_on_grid, warp
-from ramanscout.formats.images import read_image, write_png
+from ramanscout.formats.images import as_bytes, read_image, write_png
 from ramanscout.spectra.dataset import Spectra
 from ramanscout.view.actions import action
 from ramanscout.view.alignment import Doubles, fit_affine, misfit, read_alignments, write_alignments
@@ -118,10 +118,6 @@ class Underlay:
 
 
 def _for_display(pixels: NDArray[Any]) -> Image.Image:
-    if pixels.dtype != np.uint8:
-        from skimage.exposure import rescale_intensity
-
-        pixels = rescale_intensity(np.nan_to_num(pixels.astype(np.float32)), out_range=np.uint8)
-    image = Image.fromarray(pixels)
+    image = Image.fromarray(as_bytes(pixels))
     image.thumbnail((MAX_SIDE, MAX_SIDE))
     return image

@@ -1,18 +1,17 @@
 """One file in the view: its images and spectra, and the parts that work on it."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 
 from ramanscout.errors import InputError
-from ramanscout.formats.identify import identify
+from ramanscout.formats.labels_file import is_labels_file
 from ramanscout.formats.outputs import check_output
-from ramanscout.formats.regions import LABELS_FORMAT, read_regions
+from ramanscout.formats.regions import read_regions
 from ramanscout.labels import NO_DATA
 from ramanscout.mapping.cohort import MapFile
-from ramanscout.mapping.images import pc_colours, quartile_overlay
 from ramanscout.mapping.training import exposures_of, labels_of
+from ramanscout.report.score_images import pc_colours, quartile_overlay
 from ramanscout.report.wording import percent
 from ramanscout.spectra.preprocessing import Preprocessing
 from ramanscout.spectra.quality import UNUSABLE, Flag, flag_levels
@@ -161,12 +160,4 @@ def _open_labels(file: MapFile, document: Document, default: Path) -> LabelStore
 
 
 def _is_own(path: Path) -> bool:
-    if path.suffix.lower() != ".json":
-        return False
-    if not path.exists():
-        return True
-    try:
-        stored = json.loads(path.read_bytes()) if identify(path) == "document" else {}
-    except ValueError:  # read_regions says what is wrong with it
-        return False
-    return stored.get("format") == LABELS_FORMAT
+    return path.suffix.lower() == ".json" and (not path.exists() or is_labels_file(path))

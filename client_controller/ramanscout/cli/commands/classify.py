@@ -51,17 +51,19 @@ def classify(
         loaded, maps, scheduler, resample=resample, correct_drift=correct_drift
     )
     for index, (outcome, stem) in enumerate(zip(outcomes, output_stems(files), strict=True)):
-        if isinstance(outcome, InputError):
-            failures.append(str(outcome))
-            continue
-        data, found = outcome
-        regions = maps[index].regions(data)
-        truth = true_labels(loaded, data, regions) if regions else None
-        image = images[index] if images else None
-        written = write_class_map(out / stem, loaded, data, found, truth, image, table)
-        results.append(
-            {"file": files[index], **summarise(loaded, data, found, truth), "files": written}
-        )
+        try:
+            if isinstance(outcome, InputError):
+                raise outcome
+            data, found = outcome
+            regions = maps[index].regions(data)
+            truth = true_labels(loaded, data, regions) if regions else None
+            image = images[index] if images else None
+            written = write_class_map(out / stem, loaded, data, found, truth, image, table)
+        except InputError as error:
+            failures.append(str(error))
+        else:
+            summary = summarise(loaded, data, found, truth)
+            results.append({"file": files[index], **summary, "files": written})
     if results:
         text = "\n\n".join([*map(_describe, results), options.RESEARCH_ONLY])
         emit(

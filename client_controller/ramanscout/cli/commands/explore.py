@@ -47,10 +47,10 @@ def explore(
     found = exploring.explore(
         data, components, preprocessing, max_fit=exploring.THOROUGH_FIT // len(data.axis)
     )
-    suggested = None if clusters is None else exploring.suggest_clusters(found, clusters)
-    written = write_exploration(out, found, data)
-    if suggested:
-        written += write_clusters(out, suggested, data)
+    written = []
+    if clusters is not None:
+        written = write_clusters(out, exploring.suggest_clusters(found, clusters), data)
+    written = write_exploration(out, found, data) + written
     flags = count_flags(found.flags)
     result = {
         "n_spectra": len(data), "explained_variance": found.explained, "flags": flags,

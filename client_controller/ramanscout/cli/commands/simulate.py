@@ -39,8 +39,9 @@ def simulate(
 
     Example: ramanscout simulate labels.png --until 15% --out figures
     """
+    from ramanscout.formats.images import read_grey
     from ramanscout.formats.sampler_file import load_sampler_model
-    from ramanscout.formats.truth import read_guide, read_shares, read_truth
+    from ramanscout.formats.truth import read_shares, read_truth
     from ramanscout.sampling.rehearsal import reading_shares, rehearse, sampler_for
 
     target = parse_share(target_error) if target_error and not until else None
@@ -55,7 +56,7 @@ def simulate(
     if trained and trained.sampler not in names:
         raise InputError(f"{sampler_model} is for {trained.sampler}. Add that --sampler.")
     options: dict[str, Any] = {"target_error": target, "stop_rule": stop_rule, "seed": seed}
-    options["guide"] = read_guide(guide) if guide else None
+    options["guide"] = read_grey(guide, "guide") if guide else None
     made = {
         name: sampler_for(
             name, image, model=trained if trained and trained.sampler == name else None, **options
