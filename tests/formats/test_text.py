@@ -186,6 +186,12 @@ def test_a_band_without_its_shift_is_not_dropped_in_silence(parse, corner, missi
         parse(f"{corner}{','.join(shifts)}\n{body}")
 
 
+def test_a_first_row_without_its_shift_is_no_header(parse):
+    assert len(parse(",0\n" + PAIRS).axis) == 3
+    with pytest.raises(InputError, match="no shift"):
+        parse("shift,counts\n,8.5\n" + PAIRS)
+
+
 @pytest.mark.parametrize("reader", [read, lambda path: read_regions(path, (2, 2))])
 def test_a_workbook_is_refused_with_the_remedy(tmp_path, reader):
     with zipfile.ZipFile(tmp_path / "a.XLSX", "w") as workbook:

@@ -26,6 +26,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # or its handshake log buries our message
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # the libraries that load leave no garbage worth a fifth of a second
     try:
         app(prog_name="ramanscout")

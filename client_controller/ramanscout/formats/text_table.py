@@ -111,7 +111,8 @@ def _first_row(head: list[str], rows: dict[int, list[str]], width: int, splitter
 
 
 def _is_bad_row(cells: list[str]) -> bool:
-    return is_mangled_number(cells[0]) and all(map(is_number, cells[1:]))
+    unnumbered = not cells[0] and cells[1:2] not in (["0"], ["1"])  # those start a header
+    return (unnumbered or is_mangled_number(cells[0])) and all(map(is_number, cells[1:]))
 
 
 def _word_columns(first_row: list[str], body: list[list[str]]) -> Iterator[int]:
