@@ -23,6 +23,10 @@ SPC_IO = ("spc-io", "spc_io", lambda m, path: m.SPC.from_bytes_io(io.BytesIO(pat
 WITIO = ("witio", "witio", lambda m, path: m.read(path).find("TDGraph")[0].array())
 JCAMP = ("jcamp", "jcamp", lambda m, path: m.readfile(str(path)))
 LOADMAT = ("scipy", "scipy.io", lambda m, path: m.loadmat(path))
+LABELLED_CSV = [
+    ("pandas", "pandas", lambda m, path: m.read_csv(path)),
+    ("numpy", "numpy", lambda m, path: m.loadtxt(path, delimiter=",", usecols=range(1, 1341))),
+]
 
 
 def _all_spectra(module, path):
@@ -99,6 +103,9 @@ def bench_large_files() -> Iterator[Row]:
         table = np.column_stack([xy, counts])[:10_000]
         np.savetxt(folder / "a.txt", table, "%.6g", "\t", header=header, comments="")
         yield _compare("a Horiba text map of 10,000", folder / "a.txt", _text_peers(1), 2)
+        np.savetxt(folder / "b.csv", counts[:10_000], "tumour" + ",%.6g" * 1340, comments="",
+                   header="class," + ",".join(map(str, range(400, 1740))))  # fmt: skip
+        yield _compare("a CSV of 10,000 labelled spectra", folder / "b.csv", LABELLED_CSV, 2)
         for command in (
             ["info"],
             ["export", "--out", folder / "a.nxs"],

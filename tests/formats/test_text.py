@@ -198,3 +198,28 @@ def test_a_workbook_is_refused_with_the_remedy(tmp_path, reader):
         workbook.writestr("xl/workbook.xml", "<workbook/>")
     with pytest.raises(InputError, match="as CSV"):
         reader(tmp_path / "a.XLSX")
+
+
+@pytest.mark.parametrize("compiled_from", [0, 10**9])
+@pytest.mark.parametrize("layout", ["{c},{p},{n}", "{n},{p},{c}", '"{c}",{n},{p},', "{c};{p};{n}"])
+@pytest.mark.parametrize("oddity", ["", "header", "comment"])
+def test_labelled_rows_come_out_alike_by_every_path(
+    parse, monkeypatch, compiled_from, layout, oddity
+):
+    monkeypatch.setattr(text_table, "_COMPILED_FROM_BYTES", compiled_from)
+    monkeypatch.setattr(text_table, "_HEAD_BYTES", 800)
+    monkeypatch.setattr(text_table, "_BATCH_BYTES", 500)
+
+    def line(name, patient, numbers):
+        text = ",".join(map(str, numbers))
+        text = text.replace(",", ";").replace(".", ",") if ";" in layout else text
+        return layout.format(c=name, p=patient, n=text) + "\n"
+
+    counts = np.random.default_rng(0).normal(900, 10, (60, 12)).round(2)
+    header = line("class", "patient", np.arange(400.5, 412))
+    rows = [line("ab"[k % 2], k // 20, row) for k, row in enumerate(counts)]
+    rows.insert(40, {"": "", "header": header, "comment": "#" + rows[0]}[oddity])
+    found = parse(header + "".join(rows))
+    np.testing.assert_array_equal(found.intensity, counts)
+    np.testing.assert_array_equal(found.labels, np.arange(60) % 2)
+    np.testing.assert_array_equal(found.groups, np.arange(60) // 20)

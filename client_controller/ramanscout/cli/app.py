@@ -32,5 +32,7 @@ def main() -> None:
         app(prog_name="ramanscout")
     except (RamanScoutError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: This job needs more memory than is free. Crop the data, or split it.")
     finally:
         gc.freeze()  # nor is it worth looking for at the exit

@@ -35,6 +35,8 @@ def reading_file(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
+    except MemoryError:
+        raise InputError(f"{path}: it does not fit in this PC's memory. Split it.") from None
     except PermissionError:
         raise InputError(f"{path}: it may not be read. Check its permissions.") from None
     except _DAMAGE as error:

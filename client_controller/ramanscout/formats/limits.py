@@ -9,6 +9,9 @@ MAX_SPECTRA = 50_000_000
 MAX_PIXELS = 100_000_000
 """Of a grid or an image."""
 MAX_TEXT_BYTES = 4_000_000_000
+MAX_LINE_LENGTH = 100_000_000
+MAX_COLUMNS = 2_000_000
+"""Of text, where each may be a spectrum."""
 MAX_IN_MEMORY_BYTES = 2_000_000_000
 """Of formats that are parsed whole: XML, JCAMP-DX and MAT."""
 MAX_INFLATED_BYTES = 64_000_000_000

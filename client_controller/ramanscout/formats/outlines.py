@@ -18,8 +18,8 @@ class Outline:
     rings: list[NDArray[np.float64]]
     """Each [n, 2] row and column, pixel centres being whole. A ring within a ring is a hole."""
 
-    def pixels(self, shape: tuple[int, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Rows and columns of the pixels whose centres lie inside."""
+    def pixels(self, shape: tuple[int, ...]) -> tuple[tuple[slice, slice], NDArray[np.bool_]]:
+        """A window of the map, and the pixels in it whose centres lie inside."""
         corners, size = np.concatenate(self.rings), np.array(shape)
         low, high = corners.min(axis=0), corners.max(axis=0)
         slack = 0.5 + _MOST_OVERHANG * size
@@ -29,17 +29,18 @@ class Outline:
                 f"columns {low[1]:g} to {high[1]:g}, off the map of {shape[0]} x {shape[1]}. "
                 "If it was drawn on a finer image of the same area, give --labels-size."
             )
-        rows = np.arange(max(np.ceil(low[0]), 0), min(np.ceil(high[0]), shape[0]), dtype=np.intp)
-        cols = np.arange(max(np.ceil(low[1]), 0), min(np.ceil(high[1]), shape[1]), dtype=np.intp)
+        (top, left), (bottom, right) = np.clip(np.ceil([low, high]), 0, size).astype(int).tolist()
         ends = np.concatenate([np.roll(ring, -1, axis=0) for ring in self.rings])
-        inside = np.zeros((len(rows), len(cols)), bool)
-        for line, row in zip(inside, rows, strict=True):
-            cut = (corners[:, 0] <= row) != (ends[:, 0] <= row)
-            (r0, c0), (r1, c1) = corners[cut].T, ends[cut].T
-            crossings = np.sort(c0 + (row - r0) * (c1 - c0) / (r1 - r0))
-            line[:] = np.searchsorted(crossings, cols, side="right") % 2
-        down, across = np.nonzero(inside)
-        return rows[down], cols[across]
+        # Each edge, in each row that it crosses, turns over every pixel to its right.
+        first, last = np.sort(np.ceil([corners[:, 0], ends[:, 0]]).clip(top, bottom), axis=0)
+        counts = (last - first).astype(int)
+        edge = np.repeat(np.arange(len(counts)), counts)
+        rows = np.arange(len(edge)) + (first.astype(int) + counts - counts.cumsum())[edge]
+        (r0, c0), (r1, c1) = corners[edge].T, ends[edge].T
+        cols = np.ceil(c0 + (rows - r0) * (c1 - c0) / (r1 - r0)).clip(left, right).astype(int)
+        turns = np.zeros((bottom - top, right - left + 1), bool)
+        np.logical_xor.at(turns, (rows - top, cols - left), True)
+        return np.s_[top:bottom, left:right], np.logical_xor.accumulate(turns, axis=1)[:, :-1]
 
 
 def listed_outlines(document: Any) -> list[Outline]:

@@ -10,7 +10,7 @@ import numpy as np
 from ramanscout.errors import InputError
 from ramanscout.formats.faults import reading_file
 from ramanscout.formats.identify import WORKBOOK_REMEDY, identify
-from ramanscout.formats.limits import MAX_PIXELS, check_limit
+from ramanscout.formats.limits import MAX_BANDS, MAX_PIXELS, check_limit
 from ramanscout.formats.outputs import StrPath
 from ramanscout.spectra.axes import raman_shift
 from ramanscout.spectra.dataset import AxisUnit, Spectra
@@ -76,6 +76,7 @@ def to_raman_shift(data: Spectra, laser_nm: float | None = None) -> Spectra:
 def _check(data: Spectra) -> None:
     """What every reader's result must satisfy."""
     n_spectra, n_bands = data.block.shape
+    check_limit(n_bands, MAX_BANDS, "bands")
     if data.axis.shape != (n_bands,):
         raise InputError(
             f"its axis has {data.axis.size} values but its spectra have {n_bands} bands. "

@@ -19,7 +19,7 @@ from ramanscout.formats.labels_file import stored_labels
 from ramanscout.formats.limits import MAX_CLASSES, MAX_TABLE_BYTES, check_file_size, check_limit
 from ramanscout.formats.outlines import Outline, geojson_outlines, listed_outlines
 from ramanscout.formats.outputs import StrPath
-from ramanscout.formats.tables import number_names, read_records
+from ramanscout.formats.tables import number_names, read_columns
 from ramanscout.labels import UNLABELLED
 
 _COLUMNS = {
@@ -28,6 +28,7 @@ _COLUMNS = {
     **dict.fromkeys(["index", "spectrum"], "index"),
     **dict.fromkeys(["class", "label", "classname"], "class"),
 }
+_WHOLE = re.compile(r"\+?(\d+)([.,]0{0,2}|(\.0*)?[eE]\+?0+)?")
 _Painted = tuple[NDArray[np.int64], tuple[str, ...]]
 
 
@@ -110,37 +111,38 @@ def _from_mask(path: Path, shape: tuple[int, ...], is_array: bool) -> _Painted:
 
 
 def _from_table(path: Path, shape: tuple[int, ...], pixels: NDArray[np.int64] | None) -> _Painted:
-    records = read_records(path, _COLUMNS, [("row", "col", "class"), ("index", "class")])
-    records = [(line, cells) for line, cells in records if cells["class"]]
-    indices, names = _classes([cells["class"] for _, cells in records])
-    labels = np.full(shape, UNLABELLED)
-    for (line, cells), label in zip(records, indices, strict=True):
-        place = _place(cells, shape, pixels, line)
-        if labels[place] not in (UNLABELLED, label):
-            raise InputError(f"line {line} gives a second class to one spectrum. Keep one.")
-        labels[place] = label
-    return labels, names
+    lines, columns = read_columns(path, _COLUMNS, [("row", "col", "class"), ("index", "class")])
+    kept = np.flatnonzero(list(map(bool, columns["class"]))).tolist()
+    indices, names = _classes([columns["class"][row] for row in kept])
 
-
-def _place(
-    cells: dict[str, str], shape: tuple[int, ...], pixels: NDArray[np.int64] | None, line: int
-) -> tuple[int, ...]:
-    def whole(field: str, limit: int) -> int:
-        match = re.fullmatch(r"\+?(\d+)([.,]0{0,2}|(\.0*)?[eE]\+?0+)?", cells[field])
-        if not match or int(match[1]) >= limit:
+    def whole(field: str, limit: int) -> NDArray[np.int64]:
+        cells = [columns[field][row] for row in kept]
+        found = {cell: _WHOLE.fullmatch(cell) for cell in set(cells)}
+        values = {
+            cell: min(int(match[1]), limit) if match else limit for cell, match in found.items()
+        }
+        numbers = np.array([values[cell] for cell in cells])
+        if numbers[bad := numbers.argmax()] == limit:
             raise InputError(
-                f"line {line} has {field} {cells[field]!r}. "
+                f"line {lines[kept[bad]]} has {field} {cells[bad]!r}. "
                 f"Give a whole number from 0 to {limit - 1}."
             )
-        return int(match[1])
+        return numbers
 
-    if "row" in cells and "col" in cells and len(shape) == 2:
-        return whole("row", shape[0]), whole("col", shape[1])
-    if "index" not in cells:
+    if "row" in columns and "col" in columns and len(shape) == 2:
+        places = whole("row", shape[0]) * shape[1] + whole("col", shape[1])
+    elif "index" not in columns:
         raise InputError("it names rows and columns, but the spectra have no grid. Use 'index'.")
-    if pixels is not None and len(shape) == 2:
-        return tuple(pixels[whole("index", len(pixels))])
-    return tuple(map(int, np.unravel_index(whole("index", math.prod(shape)), shape)))
+    elif pixels is not None and len(shape) == 2:
+        places = pixels[whole("index", len(pixels))] @ (shape[1], 1)
+    else:
+        places = whole("index", math.prod(shape))
+    labels, firsts = np.full(shape, UNLABELLED), np.unique(places, return_index=True)[1]
+    labels.flat[places[firsts]] = indices[firsts]
+    if (clashes := labels.flat[places] != indices).any():
+        line = lines[kept[clashes.argmax()]]
+        raise InputError(f"line {line} gives a second class to one spectrum. Keep one.")
+    return labels, names
 
 
 def _classes(written: list[str]) -> _Painted:
@@ -154,10 +156,12 @@ def _classes(written: list[str]) -> _Painted:
 def _from_outlines(outlines: list[Outline], shape: tuple[int, ...]) -> Regions:
     """Where shapes nest or overlap, the smaller wins: it is the more deliberate mark."""
     indices, names = _classes([outline.class_name for outline in outlines])
-    covered = [outline.pixels(shape) for outline in outlines]
-    labels, region_ids = np.full(shape, UNLABELLED), np.full(shape, UNLABELLED)
-    for region in sorted(range(len(outlines)), key=lambda region: -len(covered[region][0])):
-        labels[covered[region]], region_ids[covered[region]] = indices[region], region
-    if lost := [name for label, name in enumerate(names) if label not in labels]:
-        raise InputError(f"the shapes of class {lost[0]!r} hold no pixel's centre. Enlarge them.")
+    sizes = [np.count_nonzero(outline.pixels(shape)[1]) for outline in outlines]
+    region_ids = np.full(shape, UNLABELLED)
+    for region in sorted(range(len(outlines)), key=lambda region: -sizes[region]):
+        window, inside = outlines[region].pixels(shape)
+        region_ids[window][inside] = region
+    labels = np.append(indices, UNLABELLED)[region_ids]
+    if len(lost := np.setdiff1d(np.arange(len(names)), labels)):
+        raise InputError(f"class {names[lost[0]]!r} holds no pixel's centre. Enlarge its shapes.")
     return Regions(labels, region_ids, names)

@@ -5,6 +5,8 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -63,25 +65,25 @@ def number_names(written: Sequence[str]) -> tuple[NDArray[np.int64], tuple[str, 
 
     Case, spacing and a final full stop do not tell names apart; the first spelling stands.
     """
-    keys = [
-        " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-        for name in written
-    ]
+    keys = {
+        name: " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        for name in dict.fromkeys(written)
+    }
     spelling: dict[str, str] = {}
-    for key, name in zip(keys, written, strict=True):
+    for name, key in keys.items():
         spelling.setdefault(key, name)
     order = [key for key in spelling if key not in ("", "-1")]
     if all(map(str.isdecimal, order)):
         order.sort(key=int)
     index = {key: number for number, key in enumerate(order)}
-    numbers = np.array([index.get(key, -1) for key in keys], np.int64)
+    numbers = np.array([index.get(keys[name], -1) for name in written], np.int64)
     return numbers, tuple(spelling[key] for key in order)
 
 
-def read_records(
+def read_columns(
     path: Path, names: Mapping[str, str], layouts: Sequence[Sequence[str]]
-) -> list[tuple[int, dict[str, str]]]:
-    """Line number and cells by field for each row under the header.
+) -> tuple[list[int], dict[str, list[str]]]:
+    """The line number of each row under the header, and the cells of each field.
 
     ``names`` maps plain column names to fields. The header is the first line that holds all
     fields of one of ``layouts``; it settles the separator, and titles above it are passed over.
@@ -90,17 +92,21 @@ def read_records(
     lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
     start, separator, fields = _find_header(lines, names, layouts)
     reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-    records = []
+    numbers: list[int] = []
+    columns: dict[str, list[str]] = {field: [] for field in fields if field}
+    # Tables repeat a few cells many times over.
+    trim, field_of = cache(from_text), cache(lambda cell: names.get(plain_name(cell)))
     for row in reader:
-        number, cells = start + 1 + reader.line_num, [from_text(cell) for cell in row]
-        repeated_header = [names.get(plain_name(cell)) for cell in cells] == fields
-        if not any(cells) or is_comment(cells[0]) or repeated_header:
+        number, cells = start + 1 + reader.line_num, list(map(trim, row))
+        if not any(cells) or is_comment(cells[0]) or list(map(field_of, cells)) == fields:
             continue
         if any(cells[len(fields) :]):
             raise InputError(f"line {number} has more cells than the header. Quote its text.")
-        cells += [""] * len(fields)
-        records.append((number, {f: cell for f, cell in zip(fields, cells, strict=False) if f}))
-    return records
+        numbers.append(number)
+        for field, cell in zip_longest(fields, cells, fillvalue=""):
+            if field:
+                columns[field].append(cell or "")
+    return numbers, columns
 
 
 def _find_header(

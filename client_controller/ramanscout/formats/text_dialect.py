@@ -31,6 +31,8 @@ class Dialect:
 
     def number(self, cell: str) -> float:
         """Raises ValueError. Marks that group thousands are accepted only where they fit."""
+        if cell.isdecimal():
+            return float(cell)
         if cell.lower() in _MISSING:
             return np.nan
         other = "," if self.decimal_mark == "." else "."
@@ -41,6 +43,11 @@ class Dialect:
         if other in whole:
             raise ValueError(cell)
         return float(whole + "." * len(mark) + fraction)
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Without the empty cells at the end."""
+    return cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
 
 
 def is_number(cell: str) -> bool:

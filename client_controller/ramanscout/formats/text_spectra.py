@@ -14,7 +14,8 @@ from ramanscout.errors import InputError
 from ramanscout.formats.grids import grid_by_position, on_pixels, raster_pixels
 from ramanscout.formats.tables import number_names, plain_name
 from ramanscout.formats.text_dialect import is_mangled_number, is_number, is_word
-from ramanscout.formats.text_table import Table, read_table
+from ramanscout.formats.text_parser import Table
+from ramanscout.formats.text_table import read_table
 from ramanscout.formats.vendors.common import laser_in, number_in, settings, spectral_axis, um_per
 from ramanscout.spectra.dataset import Spectra
 
@@ -208,7 +209,11 @@ def _check_rows(table: Table, names: list[str], is_band: NDArray[np.bool_]) -> N
     for column, beside in ((bands[0] - 1, bands[:2]), (bands[-1] + 1, bands[:-3:-1])):
         unnamed = 0 <= column < len(is_band) and not table.first_row[column]
         is_y = column == 1 and not table.first_row[0]  # as in Horiba's maps
-        if unnamed and not is_y and _goes_on_from(table.values[1:, column], table.values[1:, beside]):
+        if (
+            unnamed
+            and not is_y
+            and _goes_on_from(table.values[1:, column], table.values[1:, beside])
+        ):
             raise InputError(f"column {column + 1} has counts but no shift. Mend or remove it.")
     for words in table.words.values():
         if len(words) > 2 and plain_name(words[-1]) in _SUMMARIES and words[-1] != words[-2]:

@@ -12,6 +12,7 @@ from ramanscout.formats.vendors.common import choose_item, laser_in, spectral_ax
 from ramanscout.spectra.dataset import Spectra
 
 _TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE", "DATATABLE")
+_MOST_LETTERS_A_POINT = 200
 _PLAIN = r"[+-]?(?:\d+[.]?\d*|[.]\d+)"
 _NUMBER = re.compile(rf"{_PLAIN}(?:[eE][+-]?\d+)?|\?")
 # Among compressed values E is a digit, so an exponent must show its sign.
@@ -67,6 +68,8 @@ def _spectrum(block: dict[str, str]) -> tuple[NDArray[np.float64], NDArray[np.fl
     form, _, table = next(block[label] for label in _TABLES if label in block).partition("\n")
     n_points = int(_number(block, "NPOINTS", 0))
     check_limit(n_points, MAX_BANDS, "points in its header")
+    if len(table) > _MOST_LETTERS_A_POINT * (n_points or MAX_BANDS):
+        raise InputError("its table has more points than its header claims. Save it again.")
     if "." not in table and "," in block.get("FIRSTX", "") + block.get("XFACTOR", ""):
         table = re.sub(r"(?<=\d),(?=\d)", ".", table)  # The header shows decimal commas.
     if "++" in form:

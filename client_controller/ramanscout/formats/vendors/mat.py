@@ -1,15 +1,16 @@
 """MATLAB files: WITec's export as a DataSet structure, and plain arrays."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat
+from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatReadError
 
 from ramanscout.errors import InputError
 from ramanscout.formats.grids import raster_pixels
-from ramanscout.formats.limits import MAX_IN_MEMORY_BYTES, check_file_size
+from ramanscout.formats.limits import MAX_IN_MEMORY_BYTES, check_file_size, check_limit
 from ramanscout.formats.vendors.common import choose_item, spectral_axis, um_per
 from ramanscout.spectra.dataset import Spectra
 
@@ -17,6 +18,8 @@ from ramanscout.spectra.dataset import Spectra
 def read_mat(path: Path, item: int | None) -> Spectra:
     check_file_size(path, MAX_IN_MEMORY_BYTES)
     try:
+        for _, shape, _ in whosmat(path, appendmat=False):  # a small file may unpack to any size
+            check_limit(math.prod(shape), MAX_IN_MEMORY_BYTES // 8, "values in one array")
         variables = loadmat(path, simplify_cells=True, appendmat=False)
     except NotImplementedError:
         raise InputError("it is of version 7.3. In MATLAB, save it with -v7.") from None
