@@ -132,9 +132,9 @@ def write_class_map(
         return written
     labels = to_image(data, result.labels, NO_DATA)
     write_class_image(path("-classes.ome.tif"), labels, model.class_names, data.pixel_size_um)
-    planes = [to_image(data, v, np.nan) for v in (result.confidence, result.integrated_intensity)]
+    planes = (to_image(data, v, np.nan) for v in (result.confidence, result.integrated_intensity))
     names = ["confidence", "integrated intensity"]
-    write_ome_tiff(path("-confidence.ome.tif"), np.array(planes), names, data.pixel_size_um)
+    write_ome_tiff(path("-confidence.ome.tif"), planes, names, data.pixel_size_um)
     shown = (
         labels,
         model.class_names,

@@ -66,6 +66,10 @@ def show_map(
     down, across = pixel_size_um or (1, 1)
     height, width = image.shape[0] * down / zoom, image.shape[1] * across / zoom
     slender = max(height / width, width / height) > _MOST_ELONGATED
+    if image.dtype == np.uint8 and image.ndim == 3:  # matplotlib would take 70 bytes a pixel
+        room = np.multiply(axes.bbox.size, DPI / axes.figure.dpi)
+        fewer_cols, fewer_rows = np.maximum(image.shape[1::-1] // room, 1).astype(int).tolist()
+        image = np.asarray(Image.fromarray(image).reduce((fewer_cols, fewer_rows)))
     shown = axes.imshow(
         image, extent=(0, width, height, 0), aspect="auto" if slender else "equal",
         interpolation="nearest" if max(image.shape[:2]) < 600 else "antialiased", **style,

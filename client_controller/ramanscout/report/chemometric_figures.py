@@ -132,10 +132,10 @@ def class_image(
     """Pixels that ``truth`` labels otherwise are black. ``beneath`` covers the same area."""
     figure, axes = map_figure(labels.shape, pixel_size_um)
     colours, key = colourise(labels), class_key(labels, class_names)
-    opacity = np.where(labels == NO_DATA, 0, _OPACITY)
+    opacity = np.where(labels == NO_DATA, np.uint8(0), np.uint8(255 * _OPACITY))
     if truth is not None:
         wrong = (truth >= 0) & (labels != truth) & (labels != NO_DATA)
-        colours[wrong], opacity[wrong] = 0, 1
+        colours[wrong], opacity[wrong] = 0, 255
         key.append(("misclassified", "black"))
     if beneath is None:
         show_map(axes, colours, pixel_size_um)
@@ -148,7 +148,7 @@ def class_image(
             pixel_size_um,
             zoom,
         )
-        show_map(axes, np.dstack([colours, (255 * opacity).astype(np.uint8)]), pixel_size_um)
+        show_map(axes, np.dstack([colours, opacity]), pixel_size_um)
     add_key(axes, key)
     return figure
 

@@ -24,4 +24,4 @@ def class_colour(label: int) -> str:
 def colourise(labels: NDArray[np.integer]) -> NDArray[np.uint8]:
     """An RGB image of a label image."""
     codes = [class_colour(label) for label in range(NO_DATA, int(labels.max(initial=0)) + 1)]
-    return np.array(list(map(rgb, codes)))[labels.astype(np.intp) - NO_DATA]
+    return np.array(list(map(rgb, codes)))[labels.astype(np.int16) - NO_DATA]

@@ -88,7 +88,8 @@ class Auditor:
         return bool(self._refuted[self._at_target])
 
     def due_for_review(self, n_points: int) -> bool:
-        overdue = n_points - self._reviewed_at > max(4, n_points // 150)
+        """A review passes over the whole grid, so a large one gets fewer."""
+        overdue = n_points - self._reviewed_at > max(4, n_points // 150, self._n_pixels // 5000)
         return overdue or self._mass < 0.5
 
     def review(self, belief: Belief, unmeasured: NDArray[np.bool_], n_points: int) -> None:

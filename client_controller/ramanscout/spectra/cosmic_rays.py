@@ -61,11 +61,11 @@ class Despiker:
         enough = len(sample) >= MIN_SPECTRA and sample.shape[1] >= MIN_BANDS
         self._finder = RayFinder.fit(sample) if enough else None
         self._protected = self._finder.protected if self._finder else sharp_bands(sample)
-        self._keys: NDArray[np.int64] | None = None
+        self._pixels = pixels
         if pixels is not None:
-            stride = np.array([int(pixels[:, 1].max()) + 2, 1])
-            self._keys, self._steps = pixels @ stride, _AROUND @ stride
-            self._order = np.argsort(pixels @ stride)
+            # Its spare last row and column also lie before the first, as index -1.
+            self._row_at = np.full(pixels.max(axis=0) + 2, -1, np.int32)
+            self._row_at[*pixels.T] = np.arange(n_spectra, dtype=np.int32)
 
     def __call__(self, spectra: Floats, rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:
         """Which of the spectra that ``load`` gave for ``rows`` have rays, and those cleaned."""
@@ -73,18 +73,16 @@ class Despiker:
             cleaned = spectra.copy()
             struck = np.flatnonzero(remove_lone_rays(cleaned, self._protected))
             return struck, cleaned[struck]
-        around = None if self._keys is None else lambda struck: self._neighbours(rows[struck])
+        around = None if self._pixels is None else lambda struck: self._neighbours(rows[struck])
         struck, cleaned = self._finder.mend(spectra, around)
         varied = np.ptp(spectra[struck], axis=1) > 0
         return struck[varied], cleaned[varied]
 
     def _neighbours(self, rows: NDArray[np.intp]) -> Floats:
-        assert self._keys is not None
-        wanted = self._keys[rows, None] + self._steps
-        places = np.searchsorted(self._keys, wanted, sorter=self._order)
-        found = self._order[np.minimum(places, len(self._order) - 1)]
-        around = self._load(found.ravel()).reshape(*found.shape, -1)
-        around[(self._keys[found] != wanted) | ~around.any(axis=2)] = np.nan
+        assert self._pixels is not None
+        found = self._row_at[*(self._pixels[rows] + _AROUND[:, None]).T]
+        around = self._load(found.clip(0).ravel().astype(np.intp)).reshape(*found.shape, -1)
+        around[(found < 0) | ~around.any(axis=2)] = np.nan
         return around
 
 
