@@ -1,25 +1,30 @@
-"""The same chemometrics through scipy, scikit-image, pybaselines and scikit-learn."""
+"""The same chemometrics through scipy, scikit-image, pybaselines and scikit-learn.
+
+What only some functions need is imported in them, since ``_peer_commands`` is timed from its start.
+"""
 
 import numpy as np
 from pybaselines import Baseline
 from scipy.ndimage import grey_opening, maximum_filter1d
 from scipy.signal import savgol_filter
-from skimage.restoration import rolling_ball
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.harness import Skipped
-from ramanscout.spectra.preprocessing import BALL_HEIGHT
 
 
 def _ball(spectrum, radius):
+    from ramanscout.spectra.preprocessing import BALL_HEIGHT
+
     treads = 3 * np.arange(-(radius // 3), radius // 3 + 1)
     return BALL_HEIGHT * spectrum.std() * np.repeat(np.sqrt(1 - (treads / radius) ** 2), 3)
 
 
 def skimage_ball(spectrum, radius):
     """scikit-image's rolling_ball finds where the ball's top can be; an opening takes it twice."""
+    from skimage.restoration import rolling_ball
+
     kernel = _ball(spectrum, radius)
     return -rolling_ball(-rolling_ball(spectrum, kernel=kernel), kernel=kernel)
 

@@ -63,10 +63,11 @@ def marked(size: Size, seed: int = 0) -> np.ndarray:
 
 
 def write_maps(folder: Path, size: Size) -> list[Path]:
-    """Each map has its labels beside it, in a ``.json`` file."""
+    """Each map has its labels beside it, as ``.json`` and for the peers as ``.npy``."""
     paths = [folder / f"map-{number}.npz" for number in range(size.n_maps)]
     names = [f"substance {label}" for label in range(size.n_classes)]
     for seed, path in enumerate(paths):
         np.savez(path, spectra=cube_of(size, seed), axis=size.axis, pixel_size_um=[2.0, 2.0])
         write_labels(path.with_suffix(".json"), marked(size, seed), names)
+        np.save(path.with_suffix(".npy"), marked(size, seed))
     return paths

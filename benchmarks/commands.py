@@ -19,6 +19,7 @@ from ramanscout.cli import commands
 from ramanscout.virtual.process import virtual_process
 
 HELP_S = 0.3
+PEER = "benchmarks._peer_commands"
 
 
 def _row(what: str, *arguments: object) -> Row:
@@ -53,14 +54,22 @@ def bench_first_run() -> Iterator[Row]:
 
 
 def bench_analysis() -> Iterator[Row]:
-    """Made-up maps with a fifth labelled, from small to ten times the usual size."""
+    """Made-up maps, a fifth labelled. The peer is a script on pybaselines and scikit-learn."""
     for title, size in {**SIZES, "10x maps": replace(USUAL, n_maps=10)}.items():
         with tempfile.TemporaryDirectory() as name:
             paths, model = write_maps(Path(name), size), Path(name) / "model.h5"
-            yield _row(f", {title}", "explore", *paths, f"--out={name}")
-            yield _row(f", {title}", "train", *_training(paths), f"--out={model}")
-            yield _row(f", {title}", "validate", *_training(paths))
-            yield _row(f", {title}", "classify", *paths, f"--model={model}", f"--out={name}")
+            for command, arguments in {
+                "explore": [*paths, f"--out={name}"],
+                "train": [*_training(paths), f"--out={model}"],
+                "validate": _training(paths),
+                "classify": [*paths, f"--model={model}", f"--out={name}"],
+            }.items():
+                ours_s, ours_mb, _ = run_command(command, *arguments)
+                peer_s, peer_mb, _ = run_command(command, name, *paths, module=PEER)
+                ratio = peer_s / ours_s
+                ours = f"{ours_s:.1f} s, {ours_mb:.0f} MB ({ratio:.1f}x)"
+                peer = f"{peer_s:.1f} s, {peer_mb:.0f} MB"
+                yield Row(f"`{command}`, {title}", ours, peer, "2x", ratio >= 2)
 
 
 def bench_sampling() -> Iterator[Row]:

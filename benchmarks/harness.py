@@ -52,10 +52,10 @@ def in_parallel(job: Callable, arguments: Iterable[tuple]) -> list:
         return list(pool.map(job, *zip(*arguments, strict=True)))
 
 
-def run_command(*args: object) -> tuple[float, float, str]:
+def run_command(*args: object, module: str = "ramanscout") -> tuple[float, float, str]:
     """Run ``ramanscout``. Return wall seconds, peak MB resident over all its processes, stdout."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "ramanscout", *map(str, args)]
+    command = [sys.executable, "-m", module, *map(str, args)]
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     peak = 0
     while True:
