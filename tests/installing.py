@@ -1,4 +1,7 @@
-"""Install as users do, outside the checkout, and run the demo. Slow, so `make test-install`."""
+"""Install as users do, outside the checkout, and run the demo and the server.
+
+Slow, so `make test-install` runs it.
+"""
 
 import json
 import os
@@ -35,11 +38,21 @@ def check(requirement, folder):
     print(f"{requirement}: {result['n_measured']} points, {result['true_error']:.2%} wrong")
 
 
+def check_bundle(folder):
+    run(sys.executable, ROOT / "deploy/bundle.py", "--target=py311-linux64", "--out", folder)
+    shutil.unpack_archive(next(folder.glob("*.zip")), folder)
+    run(sys.executable, next(folder.glob("*/install.py")), "--folder", folder / "server")
+    server = folder / "server/env/bin/ramanscout-server"
+    run(server, "--detector", "simulated", "--self-test", cwd=folder, env={})
+    print("The server's bundle: installed without a network, and passed its self-test")
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", scratch, ROOT)
         check(next(Path(scratch).glob("*.whl")), Path(scratch, "wheel"))
         check(f"git+{ROOT.as_uri()}", Path(scratch, "git"))
+        check_bundle(Path(scratch, "bundle"))
 
 
 if __name__ == "__main__":
