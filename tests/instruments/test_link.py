@@ -1,12 +1,14 @@
 import socket
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
+from unittest import mock
 
 import pytest
 from pydantic import ValidationError
 
 from ramanscout.errors import InputError, InstrumentError
 from ramanscout.instruments import spectrometer
+from ramanscout.instruments.link import Link
 from ramanscout.instruments.pairing import write_pair
 from ramanscout.instruments.rig import Rig
 from ramanscout.instruments.settings import SpectrometerSettings
@@ -173,3 +175,14 @@ def test_addresses_as_typed(typed, meant):
 def test_bad_addresses_and_plain_text_to_another_pc_are_refused(typed):
     with pytest.raises(ValidationError):
         SpectrometerSettings(address=typed)
+
+
+def test_a_watchdog_holds_a_restarted_server_unless_a_new_scan_has_it(microscope):
+    settings = microscope.settings.spectrometer
+    with closing(Link(settings)) as watchdog, closing(Link(settings)) as late:
+        assert watchdog.stand_in_for(pid=1)
+        assert not late.stub.TakeLease(late._lease_request()).granted
+    with mock.patch("os.getpid", return_value=2), closing(Link(settings)) as scan:
+        scan.take_lease(print)
+        with mock.patch("os.getpid", return_value=3), closing(Link(settings)) as watchdog:
+            assert not watchdog.stand_in_for(pid=1)

@@ -144,15 +144,17 @@ class Link:
         """A failure shows in the next call that matters, and is mended there."""
         self.tell(self.stub.TakeLease, self._lease_request(renew_only=True))
 
-    def held_by_other_than(self, pid: int) -> bool:
-        """Whether the server says, at once, that another process has the instrument."""
+    def stand_in_for(self, pid: int) -> bool:
+        """Hold the instrument in a dead controller's place. False if another has it by now."""
         # Not with our own token: a renewal would tell a waiting controller that we are alive.
         request = self._lease_request(renew_only=True)
         request.lease = secrets.token_hex(16)
         try:
-            return self.stub.TakeLease(request, timeout=_BRIEF_S).holder not in ("", _holder(pid))
+            if holder := self.stub.TakeLease(request, timeout=_BRIEF_S).holder:
+                return holder in (_holder(pid), _holder(os.getpid()))
+            return self.stub.TakeLease(self._lease_request(), timeout=_BRIEF_S).granted
         except grpc.RpcError:
-            return False
+            return True
 
     def tell(self, method: Callable[..., Any], request: Any) -> None:
         """Make a call about whose failure nothing can be done."""

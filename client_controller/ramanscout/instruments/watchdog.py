@@ -110,12 +110,20 @@ def _take_over(orders: dict[str, Any], shared: mmap.mmap) -> None:
 
     settings = RigSettings.model_validate({**orders["settings"], "photodiode": None})
     with ExitStack() as stack:
+        link = None
         with suppress(RamanScoutError):
             link = stack.enter_context(closing(Link(settings.spectrometer, lease=orders["lease"])))
+        for tries_left in reversed(range(_N_TRIES if shared[_ARMED] else 0)):
             # A restarted server forgets the lease, so a new scan may already be using the beam.
-            if link.held_by_other_than(orders["pid"]):
-                return
-        _make_safe(settings, shared)
+            if link is not None and not link.stand_in_for(orders["pid"]):
+                break
+            try:
+                _make_safe(settings, shared)
+                break
+            except RamanScoutError as error:
+                if not tries_left:
+                    _say(f"BLOCK THE LASER BY HAND. {error}")
+                time.sleep(_TICK_S)
 
 
 def _make_safe(settings: "RigSettings", shared: mmap.mmap) -> None:
@@ -124,16 +132,9 @@ def _make_safe(settings: "RigSettings", shared: mmap.mmap) -> None:
     def record(volts: tuple[float, float]) -> None:
         _POSITION.pack_into(shared, 0, *volts)
 
-    for tries_left in reversed(range(_N_TRIES if shared[_ARMED] else 0)):
-        try:
-            with closing(Beam(settings, record, _POSITION.unpack_from(shared))) as beam:
-                beam.rest()
-            _say("the beam is parked, and any shutter closed. 'ramanscout resume' goes on.")
-            break
-        except RamanScoutError as error:
-            if not tries_left:
-                _say(f"BLOCK THE LASER BY HAND. {error}")
-            time.sleep(_TICK_S)
+    with closing(Beam(settings, record, _POSITION.unpack_from(shared))) as beam:
+        beam.rest()
+    _say("the beam is parked, and any shutter closed. 'ramanscout resume' goes on.")
 
 
 def _say(text: str) -> None:
