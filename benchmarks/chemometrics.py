@@ -116,40 +116,36 @@ def bench_tissue():
     )
 
 
+def _struck(cube, deviation, seed):
+    """For us and the peer: whether each ray is gone, and the height that the worst band kept."""
+    clean = cube.reshape(-1, cube.shape[-1])
+    rng, rays = np.random.default_rng(seed), np.zeros_like(clean)
+    rows = rng.choice(len(clean), len(clean) // 3, replace=False)
+    for row, width in zip(rows, rng.integers(1, 6, len(rows)), strict=True):
+        start = rng.integers(clean.shape[1] - width + 1)
+        rays[row, start : start + width] = 10 * deviation[start : start + width].mean()
+    ours = rs.despike((clean + rays).reshape(cube.shape)).reshape(clean.shape)
+    results, spared = (ours, peers.whitaker_hayes(clean + rays)), ~rays.any(axis=1)
+    gone = [((np.abs(r - clean) < 3 * deviation) | (rays == 0)).all(axis=1)[rows] for r in results]
+    return gone, [_band_heights(result[spared], clean[spared]) for result in results]
+
+
 def bench_rays():
-    """Flat rays of 1 to 5 bands in a third of the spectra, 10 times the residual of 10 PCs."""
-    removed, kept = [], []
+    """Five draws of flat rays in a third of the spectra: 1 to 5 bands, 10 residuals of 10 PCs."""
+    removed, kept = {}, []
     for name in MAPS:
         cube = np.load(data() / "maps" / f"{name}.npz")["spectra"].astype(float)
         clean = cube.reshape(-1, cube.shape[-1])
         pca = PCA(10, svd_solver="covariance_eigh").fit(clean)
         deviation = (clean - pca.inverse_transform(pca.transform(clean))).std(axis=0)
-        rng, rays = np.random.default_rng(0), np.zeros_like(clean)
-        rows = rng.choice(len(clean), len(clean) // 3, replace=False)
-        for row, width in zip(rows, rng.integers(1, 6, len(rows)), strict=True):
-            start = rng.integers(clean.shape[1] - width + 1)
-            rays[row, start : start + width] = 10 * deviation[start : start + width].mean()
-        ours = rs.despike((clean + rays).reshape(cube.shape)).reshape(clean.shape)
-        results = ours, peers.whitaker_hayes(clean + rays)
-        gone = [
-            ((np.abs(r - clean) < 3 * deviation) | (rays == 0)).all(axis=1)[rows] for r in results
-        ]
-        heights = [_band_heights(r[~rays.any(axis=1)], clean[~rays.any(axis=1)]) for r in results]
-        removed.append(gone), kept.append(heights)
-        yield Row(
-            f"{name}: rays removed",
-            *(f"{g.mean():.1%}" for g in gone),
-            "99%",
-            gone[0].mean() >= 0.99,
-        )
-    gone, heights = np.hstack(removed).mean(axis=1), np.min(kept, axis=0)
-    yield Row("All maps: rays removed", *(f"{g:.1%}" for g in gone), "99%", gone[0] >= 0.99)
-    yield Row(
-        "Mean height kept by the worst real band",
-        *(f"{h:.1%}" for h in heights),
-        "98%",
-        heights[0] >= 0.98,
-    )
+        gone, heights = zip(*(_struck(cube, deviation, seed) for seed in range(5)), strict=True)
+        removed[name], kept = np.hstack(gone), [*kept, *heights]
+    for name, gone in (removed | {"All maps": np.hstack(list(removed.values()))}).items():
+        ours, theirs = gone.mean(axis=1)
+        yield Row(f"{name}: rays removed", f"{ours:.2%}", f"{theirs:.1%}", "99%", ours >= 0.99)
+    ours, theirs = np.min(kept, axis=0)
+    what = "Mean height kept by the worst real band"
+    yield Row(what, f"{ours:.1%}", f"{theirs:.1%}", "98%", ours >= 0.98)
 
 
 def _band_heights(cleaned, original):

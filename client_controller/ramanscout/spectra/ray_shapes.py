@@ -142,7 +142,7 @@ def _record(
     height, worst = overlap / energy, 0.0
     for i in range(len(excess)):
         worst = max(worst, abs(excess[i] - height * level[MEMORY + i]))
-    limit = 1.5 * scale if worst < 3.5 * scale else 0.0
+    limit = 2.2 * scale if worst < 4.0 * scale else 0.0
     for i in range(len(excess)):
         kept = min(max(excess[i] - height * level[MEMORY + i], -limit), limit)
         ray[start - PAD + i] += excess[i] - kept
