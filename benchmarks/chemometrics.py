@@ -191,26 +191,24 @@ def bench_unknowns():
 
 def bench_accuracy():
     """Folds of whole groups, peers on our preprocessing; in brackets, unknown counts as wrong."""
-    for name in SETS:
+    bare = rs.Preprocessing(baseline="none", normalise="none")
+    for name, steps in [*((name, rs.Preprocessing()) for name in SETS), ("tablets", bare)]:
         spectra, labels, groups = _labelled(name)
         folds = list(GroupKFold(min(5, len(np.unique(groups)))).split(spectra, labels, groups))
-        processed = rs.Preprocessing()(spectra).spectra.astype(float)
+        processed = steps(spectra).spectra.astype(float)
         # Smoothed spectra lose nothing by thinning, and shrinkage LDA's time goes as bands cubed.
         thinned = processed[:, :: max(1, processed.shape[1] // 1000)]
         pairs = (rs.PcaLda, peers.pca_lda(), processed), (rs.LdaSvm, peers.shrinkage_lda(), thinned)
         for kind, peer, given in pairs:
             forced, cautious = (
-                np.mean(
-                    cross_val_predict(kind(detect_unknown=on), spectra, labels, cv=folds) == labels
-                )
-                for on in (False, True)
+                np.mean(cross_val_predict(ours, spectra, labels, cv=folds) == labels)
+                for ours in (kind(preprocessing=steps, detect_unknown=on) for on in (False, True))
             )
             with warnings.catch_warnings(action="ignore"):
                 theirs = np.mean(cross_val_predict(peer, given, labels, cv=folds) == labels)
             ours = f"{forced:.1%} ({cautious:.1%})"
-            yield Row(
-                f"{name}, {kind.__name__}", ours, f"{theirs:.1%}", "no worse", forced >= theirs
-            )
+            what = f"{name}{' (no baseline, not normalised)' * (steps == bare)}, {kind.__name__}"
+            yield Row(what, ours, f"{theirs:.1%}", "no worse", forced >= theirs)
 
 
 def bench_edges():
