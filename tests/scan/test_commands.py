@@ -77,6 +77,21 @@ def test_virtual_keeps_off_other_files_and_comes_back_on_its_ports(tmp_path):
         pass
 
 
+def test_virtual_loses_no_edit_to_its_plan(tmp_path):
+    path = tmp_path / "plan.toml"
+    with serve(Choice("grid", size=32), tmp_path):
+        edited = path.read_text(encoding="utf-8") + "# mine\n"
+        path.write_text(edited, encoding="utf-8")
+    with serve(Choice("grid", size=32), tmp_path):
+        assert path.read_text(encoding="utf-8") == edited
+    assert not list(tmp_path.glob("*edited*"))
+    for size in (48, 64):
+        with serve(Choice("grid", size=size), tmp_path) as plan:
+            assert load_plan(path) == plan
+    (kept,) = tmp_path.glob("*edited*")
+    assert kept.read_text(encoding="utf-8") == edited
+
+
 def test_a_survey_is_never_taken_for_a_scan_to_a_target(bench):
     plan = written(bench, classifier={"model": None}, sampling={"target_error": "1%"})
     with pytest.raises(InputError, match="needs a model"):

@@ -12,7 +12,6 @@ from ramanscout.labels import NO_DATA, UNKNOWN
 from ramanscout.scan.calibration import Calibration
 from ramanscout.scan.events import StopReason
 from ramanscout.scan.outcome import Outcome, new_sampler, tell_row
-from ramanscout.scan.plan_file import plan_text
 from ramanscout.scan.points import Points
 from ramanscout.scan.setup import Setup
 from ramanscout.spectra.dataset import Spectra
@@ -65,10 +64,6 @@ class ScanResult:
     @property
     def plan(self) -> dict[str, Any]:
         return self.setup.plan.model_dump(mode="json", exclude_none=True)
-
-    @property
-    def plan_toml(self) -> str:
-        return plan_text(self.setup.plan)
 
     @cached_property
     def dose_s(self) -> NDArray[np.float64]:

@@ -1,5 +1,7 @@
 """Starting the virtual microscope, with a folder that holds all that a scan of it needs."""
 
+import hashlib
+import itertools
 import json
 import multiprocessing
 from collections.abc import Iterator
@@ -21,8 +23,10 @@ if TYPE_CHECKING:
     from ramanscout.virtual.microscope import VirtualMicroscope
 
 PLAN, MODEL, TRUTH, MASK = "plan.toml", "model.h5", "truth.npy", "mask.npy"
-PORTS = "virtual.json"
-"""Marks a folder as ours. Reusing its ports lets a scan resume on a restarted microscope."""
+RECORD = "virtual.json"
+"""Marks a folder as ours. It has the ports, whose reuse lets a scan resume on a restarted
+microscope, and the digest of each file as it was written."""
+EDITED = "-edited-"
 
 
 @contextmanager
@@ -31,7 +35,9 @@ def serve(
 ) -> Iterator[Plan]:
     """Serve from this process. The plan is written last, so once it is there all is ready."""
     staged = choice.stage()
-    ports = _claim(folder)
+    earlier = _claim(folder)
+    edited = _clear(folder, earlier)
+    ports = {key: earlier[key] for key in ("port", "daq_port") if isinstance(earlier.get(key), int)}
     tables: dict[str, Any] = {"field": {}}
     if choice.has_classes:
         # Training loads large libraries, whose memory a process of its own gives back.
@@ -47,9 +53,16 @@ def serve(
     options |= {"real_time": real_time, "overhead_s": overhead_s}
     with _start(staged, options, ports) as microscope:
         plan = plan_for(staged, microscope.settings, folder, **tables)
-        ports = {"port": microscope.port, "daq_port": microscope.daq.port}
-        _write(folder / PORTS, json.dumps(ports))
-        _write(folder / PLAN, plan_text(plan, folder))
+        text = plan_text(plan, folder)
+        record: dict[str, Any] = {"port": microscope.port, "daq_port": microscope.daq.port}
+        record |= {path.name: _digest(path.read_bytes()) for path in _written(folder)}
+        record[PLAN] = _digest(text.encode())
+        _write(folder / RECORD, json.dumps(record))
+        for name, kept in edited.items():
+            if name in earlier and record.get(name) == earlier[name]:  # the edits still apply
+                kept.replace(folder / name)
+        if not (folder / PLAN).exists():
+            _write(folder / PLAN, text)
         yield plan
 
 
@@ -67,20 +80,36 @@ def plan_for(
     return make_plan(whole | {n: whole.get(n, {}) | keys for n, keys in tables.items()}, folder)
 
 
-def _claim(folder: Path) -> dict[str, int]:
-    """Clear what an earlier virtual microscope wrote, and give its ports."""
-    written = [folder / name for name in (PLAN, MODEL, TRUTH, MASK)]
-    if not (folder / PORTS).exists():
-        if taken := [path for path in written if path.exists()]:
+def _written(folder: Path) -> list[Path]:
+    return [path for name in (MODEL, TRUTH, MASK, PLAN) if (path := folder / name).exists()]
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _claim(folder: Path) -> dict[str, Any]:
+    """Make the folder ours, and give the record of the last virtual microscope there."""
+    if not (folder / RECORD).exists():
+        if taken := _written(folder):
             raise InputError(f"{taken[0]} exists, and would be overwritten. Use another folder.")
-        _write(folder / PORTS, "{}")
-    for path in written:
-        path.unlink(missing_ok=True)
+        _write(folder / RECORD, "{}")
     try:
-        stored = json.loads((folder / PORTS).read_bytes())
-        return {key: int(stored[key]) for key in ("port", "daq_port")}
-    except (ValueError, LookupError, TypeError):
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (ValueError, TypeError):
         return {}
+
+
+def _clear(folder: Path, record: dict[str, Any]) -> dict[str, Path]:
+    """Delete the files that are still as we wrote them. Move the others aside, and say where."""
+    edited = {}
+    for path in _written(folder):
+        if _digest(path.read_bytes()) == record.get(path.name):
+            path.unlink()
+        else:
+            places = (path.with_stem(f"{path.stem}{EDITED}{n}") for n in itertools.count(1))
+            edited[path.name] = path.replace(next(place for place in places if not place.exists()))
+    return edited
 
 
 def _start(staged: Staged, options: dict[str, Any], ports: dict[str, Any]) -> "VirtualMicroscope":
@@ -101,4 +130,4 @@ def _train(choice: Choice, folder: Path) -> None:
 
 def _write(path: Path, text: str) -> None:
     with atomic_write(path, protect=False) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_bytes(text.encode())

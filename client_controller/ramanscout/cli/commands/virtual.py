@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ramanscout.cli.output import AsJson, emit
+from ramanscout.cli.output import AsJson, emit, note
 
 
 def virtual(
@@ -45,6 +45,8 @@ def virtual(
         launch.serve(choice, out, real_time=real_time, overhead_s=overhead_s) as plan,
         suppress(KeyboardInterrupt),
     ):
+        for kept in sorted(out.glob(f"*{launch.EDITED}*")):
+            note(f"{kept} holds your edits to a file of an earlier microscope.")
         path = out / launch.PLAN
         result = {
             "plan": path,
