@@ -16,6 +16,7 @@ from ramanscout.classify.mixture_fit import fit_mixture
 from ramanscout.classify.model import Model
 from ramanscout.classify.recipe import Recipe
 from ramanscout.errors import InputError
+from ramanscout.spectra.chunks import one_blas_thread
 from ramanscout.spectra.components import EXACT_SIZES, Doubles, principal_axes
 from ramanscout.spectra.dataset import AxisUnit
 
@@ -80,6 +81,7 @@ def choose_features(examples: Examples, head: Head, rank: int) -> tuple[Features
     return features, plain, trial
 
 
+@one_blas_thread()
 def fit_model(
     recipe: Recipe, examples: Examples, axis_unit: AxisUnit, class_names: Sequence[str] | None
 ) -> Model:

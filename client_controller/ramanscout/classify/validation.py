@@ -15,6 +15,7 @@ from ramanscout.classify.heads import hold_out
 from ramanscout.classify.lda import Moments
 from ramanscout.classify.recipe import Recipe
 from ramanscout.intervals import wilson
+from ramanscout.spectra.chunks import one_blas_thread
 from ramanscout.spectra.components import Doubles
 
 
@@ -35,6 +36,7 @@ def confusion_matrix(truth: Ints, found: Ints, n_classes: int) -> Ints:
     return np.bincount(cells, minlength=n_classes * (n_classes + 1)).reshape(n_classes, -1)
 
 
+@one_blas_thread()
 def random_hold_outs(
     examples: Examples, recipe: Recipe, n_repeats: int = 200, seed: int = 0
 ) -> Performance:

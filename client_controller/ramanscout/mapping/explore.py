@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ramanscout.errors import InputError
 from ramanscout.mapping.cleaning import MapCleaner
 from ramanscout.spectra.axes import Axis
-from ramanscout.spectra.chunks import gather
+from ramanscout.spectra.chunks import gather, one_blas_thread
 from ramanscout.spectra.cleaner import Cleaner
 from ramanscout.spectra.components import Doubles, principal_axes
 from ramanscout.spectra.cosmic_rays import spread_rows
@@ -89,6 +89,7 @@ def explore(
     )
 
 
+@one_blas_thread()
 def _fit(spectra: Floats, count: int) -> tuple[Doubles, Doubles, Doubles, NDArray[np.intp]]:
     """Fit, blank the rays that still show, and fit again, as in the tissue paper."""
     kept = np.arange(len(spectra))

@@ -1,9 +1,11 @@
 """Working through many spectra a chunk at a time, on all cores."""
 
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,19 @@ def runs(rows: slice, n_bands: int, n_values: int) -> list[slice]:
     return [slice(at, min(at + size, rows.stop)) for at in range(rows.start, rows.stop, size)]
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """numpy and scipy each bring a BLAS, whose waiting threads hold up the other's and ours."""
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+        yield
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Looking for the libraries takes longer than a small job, so it waits for a new import."""
+    return ThreadpoolController()
+
+
 def on_all_cores(n_spectra: int, n_bands: int, work: Callable[[slice], None]) -> None:
     """Call ``work`` on consecutive runs of rows, on all cores. The kernels release the GIL."""
     chunks = runs(slice(0, n_spectra), n_bands, CHUNK_VALUES)
@@ -30,16 +45,10 @@ def on_all_cores(n_spectra: int, n_bands: int, work: Callable[[slice], None]) ->
         return
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             list(pool.map(work, chunks))
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Looking for the loaded libraries takes longer than a small job."""
-    return ThreadpoolController()
 
 
 def gather(

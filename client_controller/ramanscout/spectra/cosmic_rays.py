@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ramanscout.spectra.chunks import CACHED_VALUES, on_all_cores, runs
+from ramanscout.spectra.chunks import CACHED_VALUES, on_all_cores, one_blas_thread, runs
 from ramanscout.spectra.lone_rays import remove_lone_rays, sharp_bands
 from ramanscout.spectra.map_rays import MIN_SPECTRA, RayFinder, sample_size
 from ramanscout.spectra.noise import MIN_BANDS, Floats
@@ -47,6 +47,7 @@ def despike(spectra: ArrayLike) -> NDArray[np.floating]:
 class Despiker:
     """Cleans any rows of a set that may be on disk, with the same result in any order."""
 
+    @one_blas_thread()
     def __init__(
         self,
         load: Callable[[NDArray[np.intp]], Floats],
