@@ -11,7 +11,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.harness import Skipped
+import ramanscout
+from benchmarks.harness import Row, Skipped
 
 DOCS = Path(__file__).parents[1] / "docs"
 VERDICTS = {None: "", True: "met", False: "**missed**"}
@@ -28,9 +29,20 @@ def benches(wanted: list[str]) -> Iterator[tuple[str, Callable]]:
                 yield title, bench
 
 
+def measure(bench: Callable) -> list[Row]:
+    """A run that had to compile kernels is no measure of speed, so it is made again."""
+
+    def compiled() -> dict[Path, float]:
+        kernels = Path(ramanscout.__file__).parent.rglob("*.nbc")
+        return {path: path.stat().st_mtime for path in kernels}
+
+    before, rows = compiled(), list(bench())
+    return rows if compiled() == before else list(bench())
+
+
 def table(bench: Callable) -> str:
     """Markdown, without the columns that are empty."""
-    rows = [(row.what, row.ours, row.peer, row.target, VERDICTS[row.met]) for row in bench()]
+    rows = [(r.what, r.ours, r.peer, r.target, VERDICTS[r.met]) for r in measure(bench)]
     used = [column for column in range(5) if any(row[column] for row in rows)]
     lines = [("What", "Ours", "Peer", "Target", ""), ("---",) * 5, *rows]
     return "".join("| " + " | ".join(line[column] for column in used) + " |\n" for line in lines)

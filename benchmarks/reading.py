@@ -69,7 +69,8 @@ def _compare(what: str, path: Path, peers: list[Peer], repeats: int) -> Row:
 
 
 def bench_small_files() -> Iterator[Row]:
-    """Real files, cached, to counts in memory; best of 7. Peers find no grid or text layout."""
+    """Real files, cached, to counts in memory; best of 7, with each library loaded, numba too."""
+    importlib.import_module("numba")
     for name, peers in {
         "wdf/renishaw_test_streamline.wdf": [WIRE, RENISHAW],
         "spe/blut1.SPE": [IMAGEIO],

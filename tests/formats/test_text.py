@@ -14,8 +14,10 @@ from ramanscout.formats.regions import read_regions
 PAIRS = "100.5,7.25\n101.5,-3\n1002.5,1200.5\n"
 
 
-@pytest.fixture
-def parse(tmp_path):
+@pytest.fixture(params=["numpy", "compiled"])
+def parse(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(text_table, "_is_worth_compiling", lambda _: request.param == "compiled")
+
     def read_text(text, encoding="utf-8"):
         (tmp_path / "a.csv").write_bytes(text.encode(encoding))
         return read(tmp_path / "a.csv")
@@ -131,12 +133,12 @@ def test_a_horiba_series_is_a_line_only_if_its_header_says_so(parse, kind, shape
     assert (found.shape, found.intensity.shape) == (shape, (3, 4))
 
 
-def test_large_files_go_through_the_compiled_parser_with_the_same_result(parse, monkeypatch):
+def test_a_file_read_in_batches_gives_the_same_result(parse, monkeypatch):
     counts = np.random.default_rng(0).normal(0, 1e3, 500)
     lines = [f"{100 + n / 7:.4f};{count:.5E}".replace(".", ",") for n, count in enumerate(counts)]
     text = "\n".join([*lines[:300], "# paused", *lines[300:], "End"])
     expected = parse(text)
-    for name, size in {"_COMPILED_FROM_BYTES": 0, "_HEAD_BYTES": 400, "_BATCH_BYTES": 999}.items():
+    for name, size in {"_HEAD_BYTES": 400, "_BATCH_BYTES": 999}.items():
         monkeypatch.setattr(text_table, name, size)
     np.testing.assert_array_equal(parse(text).intensity, expected.intensity)
     with pytest.raises(InputError, match="line 402 "):
@@ -200,13 +202,9 @@ def test_a_workbook_is_refused_with_the_remedy(tmp_path, reader):
         reader(tmp_path / "a.XLSX")
 
 
-@pytest.mark.parametrize("compiled_from", [0, 10**9])
 @pytest.mark.parametrize("layout", ["{c},{p},{n}", "{n},{p},{c}", '"{c}",{n},{p},', "{c};{p};{n}"])
 @pytest.mark.parametrize("oddity", ["", "header", "comment"])
-def test_labelled_rows_come_out_alike_by_every_path(
-    parse, monkeypatch, compiled_from, layout, oddity
-):
-    monkeypatch.setattr(text_table, "_COMPILED_FROM_BYTES", compiled_from)
+def test_labelled_rows_come_out_alike_by_every_path(parse, monkeypatch, layout, oddity):
     monkeypatch.setattr(text_table, "_HEAD_BYTES", 800)
     monkeypatch.setattr(text_table, "_BATCH_BYTES", 500)
 

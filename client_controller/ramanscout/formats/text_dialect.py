@@ -27,7 +27,7 @@ class Dialect:
             cells = next(csv.reader(source, delimiter=self.separator, skipinitialspace=True))
         else:
             cells = line.split(None if spaced else self.separator)
-        return [cell.strip() for cell in cells]
+        return list(map(str.strip, cells))
 
     def number(self, cell: str) -> float:
         """Raises ValueError. Marks that group thousands are accepted only where they fit."""
@@ -38,7 +38,7 @@ class Dialect:
         other = "," if self.decimal_mark == "." else "."
         whole, mark, fraction = cell.replace("\u2212", "-").partition(self.decimal_mark)
         grouping = rf"[{other}' \xa0\u202f]"
-        if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({grouping}\d{{3}})+", whole):
+        if len(whole) > 4 and re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({grouping}\d{{3}})+", whole):
             whole = re.sub(grouping, "", whole)
         if other in whole:
             raise ValueError(cell)

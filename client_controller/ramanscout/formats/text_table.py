@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
@@ -31,8 +32,9 @@ from ramanscout.formats.text_dialect import (
 from ramanscout.formats.text_parser import Parser, Table
 
 _HEAD_BYTES, _BATCH_BYTES = 300_000, 4_000_000
-_COMPILED_FROM_BYTES = 20_000_000
-"""Smaller files are read before numba has loaded."""
+_COMPILED_FROM_BYTES = 12_000_000
+"""numpy parses about this much in the time that numba takes to load."""
+_bytes_read = 0
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 12, 40
 _NARROW = 8
 """A table of more columns may have a header of shifts, short of up to three leading cells."""
@@ -47,12 +49,19 @@ def read_table(path: Path) -> Table:
             raise InputError("it is UTF-16 text. Save it as UTF-8, or as plain CSV.")
         table = _layout(head)
         start = len(table.preamble)
-        parser = Parser(table, start + 1, path.stat().st_size > _COMPILED_FROM_BYTES)
+        parser = Parser(table, start + 1, _is_worth_compiling(path.stat().st_size))
         table.values = parser.row(table.first_row, start + 1)[None].copy()
         _extend(table.values, parser.lines(head[start + 1 :]))
         while text := file.read(_BATCH_BYTES) + _rest_of_line(file):
             _extend(table.values, parser.text(text))
     return table
+
+
+def _is_worth_compiling(n_bytes: int) -> bool:
+    """A folder of small files counts as one large one."""
+    global _bytes_read
+    _bytes_read += n_bytes
+    return _bytes_read > _COMPILED_FROM_BYTES or "numba" in sys.modules
 
 
 def _rest_of_line(file: TextIO) -> str:

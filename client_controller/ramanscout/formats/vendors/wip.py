@@ -45,7 +45,7 @@ def read_wip(path: Path, item: int | None) -> Spectra:
         magic = file.read(8)
         if magic not in tags.MAGIC_STRINGS:
             raise InputError("it does not start as a WITec project does. Check its format.")
-        project = witio.WitProject(magic, _read_tag(file, path))
+        project = witio.WitProject(magic, _read_tag(file, path, path.stat().st_size))
     graphs = project.find(class_name="TDGraph")
     graphs = [graph for graph in graphs if _is_spectral(graph)] or graphs
     names = [str(graph.caption) for graph in graphs]
@@ -61,16 +61,18 @@ def read_wip(path: Path, item: int | None) -> Spectra:
     return data
 
 
-def _read_tag(file: BinaryIO, path: Path) -> witio.WitTag:
+def _read_tag(file: BinaryIO, path: Path, size: int) -> witio.WitTag:
     (n_letters,) = struct.unpack("<I", file.read(4))
-    require_bytes(path, file.tell() + n_letters + 20, "another tag")
+    if (after := file.tell() + n_letters + 20) > size:
+        require_bytes(path, after, "another tag")
     name = file.read(n_letters).decode("cp1252", "replace")
     kind, start, end = struct.unpack("<IQQ", file.read(20))
-    require_bytes(path, end if file.tell() == start <= end else -1, f"a tag named {name[:40]!r}")
+    if not after == start <= end <= size:
+        require_bytes(path, end if after == start <= end else -1, f"a tag named {name[:40]!r}")
     if kind == tags.TYPE_TREE:
         children = []
         while file.tell() < end:
-            children.append(_read_tag(file, path))
+            children.append(_read_tag(file, path, size))
         return witio.WitTag(name, kind, children=children)
     if name in ("Data", "StreamData"):
         file.seek(end)
