@@ -43,7 +43,9 @@ def test_fine_tuning_changes_the_network(cli, scene, tmp_path):
     cli("train-sampler", scene, "--sampler", "scout", "--steps", "3", "--out", tmp_path / "s.h5")
     tuned = load_sampler_model(tmp_path / "s.h5")
     assert tuned != default_model()
-    assert len(measure(sampler_for("scout", discs(), model=tuned), discs(), 50)) == 50
+    sampler = sampler_for("scout", discs(), model=tuned)
+    measure(sampler, discs(), discs().size // 10)
+    assert np.mean(sampler.reconstruction() != discs()) < 0.02
 
 
 def test_a_coloured_picture_is_a_label_image(tmp_path):

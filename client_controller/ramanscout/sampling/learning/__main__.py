@@ -13,8 +13,7 @@ from ramanscout.sampling.learning.fit_slads import fit_slads
 from ramanscout.sampling.learning.shapes import Labels, random_labels
 
 WEIGHTS = Path(__file__).parents[1] / "weights"
-SCOUT_ROUNDS = ((68_000, 1.2e-3),)
-"""Steps and peak learning rate. Each round goes on from the one before."""
+SCOUT_STEPS, SCOUT_RATE = 68_000, 1.2e-3
 
 
 def _edge_share(labels: Labels) -> float:
@@ -36,10 +35,7 @@ def build_slads() -> None:
 def build_scout() -> None:
     from ramanscout.sampling.learning.fit_scout import fit_scout
 
-    model = b""
-    for seed, (steps, rate) in enumerate(SCOUT_ROUNDS):
-        model = fit_scout(steps, rate, start=model or None, seed=seed)
-    (WEIGHTS / "scout.onnx").write_bytes(model)
+    (WEIGHTS / "scout.onnx").write_bytes(fit_scout(SCOUT_STEPS, SCOUT_RATE))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ramanscout.sampling.learning.episodes import Episode, LabelSource
+from ramanscout.sampling.learning.quantise import quantised
 from ramanscout.sampling.learning.shapes import random_labels
 from ramanscout.sampling.learning.unet import UNet, from_onnx, log_covariance, to_onnx
 from ramanscout.sampling.scout.picking import SPREADS
@@ -66,7 +67,7 @@ def fit_scout(
             schedule.step()
         if on_step:
             on_step(loss.item(), net)
-    return to_onnx(net)
+    return quantised(to_onnx(net), source)
 
 
 def _optimisers(net: UNet, rate: float) -> list[torch.optim.Optimizer]:

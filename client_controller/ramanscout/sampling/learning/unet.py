@@ -122,17 +122,24 @@ def to_onnx(net: UNet) -> bytes:
             input_names=["features"],
             output_names=["probability", "shared"],
             dynamic_axes={"features": {0: "classes", 2: "rows", 3: "cols"}},
-            do_constant_folding=False,  # so that from_onnx finds the weights by name
             dynamo=False,
         )
     return stream.getvalue()
 
 
 def from_onnx(model: bytes) -> UNet:
-    weights = {
-        tensor.name.removeprefix("net."): torch.tensor(onnx.numpy_helper.to_array(tensor))
-        for tensor in onnx.load_from_string(model).graph.initializer
-    }
+    """The network to train on from, out of a quantised model. A layer's bias tells its name."""
+    graph = onnx.load_from_string(model).graph
+    values = {it.name: torch.tensor(onnx.numpy_helper.to_array(it)) for it in graph.initializer}
+    weights = {}
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear" and node.input[0] in values:
+            integers, scales = values[node.input[0]], values[node.input[1]]
+            values[node.output[0]] = (integers.movedim(0, -1) * scales).movedim(-1, 0)
+        elif node.op_type == "Conv":
+            layer = node.input[2].removeprefix("net.").partition(".bias")[0]
+            weights[f"{layer}.weight"] = values[node.input[1]].permute(0, 2, 3, 1).flatten(1)
+            weights[f"{layer}.bias"] = values[node.input[2]]
     net = UNet()
     net.load_state_dict(weights)
     return net
