@@ -6,13 +6,12 @@ the samplers' points in scout.py and slads.py.
 
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import psutil
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -21,7 +20,7 @@ from sklearn.svm import SVC
 import ramanscout as rs
 from benchmarks import _chem_peers as peers
 from benchmarks._inputs import SIZES, USUAL, cube_of, marked, write_maps
-from benchmarks.harness import Row
+from benchmarks.harness import Row, best_seconds
 from ramanscout.formats.sampler_file import save_sampler_model
 from ramanscout.sampling.scout.network import default_model
 from ramanscout.scan.plan_file import amend, load_plan
@@ -31,29 +30,25 @@ PEER_VALUES = 600_000
 """Peers that work spectrum by spectrum are given this many values, and their time is scaled."""
 
 
-def _cost(job: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the most megabytes by which resident memory grew."""
+def _seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
 
-    def timed() -> float:
-        start = time.perf_counter()
+
+def _peak_mb(job: Callable[[], object]) -> float:
+    tracemalloc.start()
+    try:
         job()
-        return time.perf_counter() - start
-
-    process = psutil.Process()
-    before = peak = process.memory_info().rss
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(timed)
-        while wait([running], 0.01).not_done:
-            peak = max(peak, process.memory_info().rss)
-    return running.result(), (peak - before) / 1e6
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 def _row(what: str, job: Callable[[], object], peer: str = "", peer_s: float = 0) -> Row:
-    """A quick job is timed again, so that it does not pay for imports and loading kernels."""
-    seconds, grown_mb = _cost(job)
-    if seconds < 1:
-        seconds = min(seconds, _cost(job)[0])
-    ours = f"{_time(seconds)}, +{grown_mb:.0f} MB"
+    """The job is run three times: twice for its time, and once for its memory."""
+    seconds = min(_seconds(job), _seconds(job))
+    ours = f"{_time(seconds)}, {_peak_mb(job):.0f} MB"
     if not peer:
         return Row(what, ours)
     ratio = peer_s / seconds
@@ -67,7 +62,7 @@ def _time(seconds: float) -> str:
 def _scaled_s(job: Callable[[np.ndarray], object], spectra: np.ndarray) -> float:
     part = spectra[: PEER_VALUES // spectra.shape[1]]
     job(part[:2])
-    return _cost(lambda: job(part))[0] * len(spectra) / len(part)
+    return _seconds(lambda: job(part)) * len(spectra) / len(part)
 
 
 def _tuned_lda_svm():
@@ -85,7 +80,8 @@ def _array_rows(title: str, cube: np.ndarray, labels: np.ndarray) -> Iterator[Ro
     raw, y, processed = spectra[known], labels[known], process(spectra[known]).spectra
     for ours, peer in ((rs.PcaLda(), peers.pca_lda()), (rs.LdaSvm(), _tuned_lda_svm())):
         name = type(ours).__name__
-        fit_s = _cost(lambda peer=peer: peer.fit(processed, y))[0] + preprocess_s * known.mean()
+        fit_s = best_seconds(lambda peer=peer: peer.fit(processed, y), 1)
+        fit_s += preprocess_s * known.mean()
         yield _row(f"{name}.fit, {title}", lambda m=ours: m.fit(raw, y), "scikit-learn", fit_s)
         use_s = _scaled_s(peer.predict, processed) / known.mean() + preprocess_s
         yield _row(f"{name}.predict, {title}", lambda m=ours: m.predict(spectra), "the same", use_s)
@@ -112,7 +108,7 @@ def _file_rows(title: str, path: Path) -> Iterator[Row]:
     yield _row(f"to_raman_shift, {title}", lambda: rs.to_raman_shift(in_nm))
     for suffix in (".npz", ".csv") if len(data.axis) <= USUAL.n_bands else (".npz",):
         with tempfile.TemporaryDirectory() as name:
-            fresh = (Path(name) / f"{number}{suffix}" for number in range(2))
+            fresh = (Path(name) / f"{number}{suffix}" for number in range(3))
             peer = ("numpy", _savetxt_s(data, folder)) if suffix == ".csv" else ()
             yield _row(
                 f"export to {suffix}, {title}", lambda f=fresh: rs.export(next(f), data), *peer
@@ -157,6 +153,6 @@ def bench_scan_files() -> Iterator[Row]:
             plan = amend(load_plan(plan_path), sampling={"sampler": "slads", "until": until})
             path = rs.run_scan(plan, Path(name) / f"{until[:-1]}.h5").path
             yield _row(f"open_scan, {until} of 128 x 128", lambda p=path: rs.open_scan(p).summary())
-            more = (f"{float(until[:-1]) + step / 10:.1f}%" for step in (1, 2))
+            more = (f"{float(until[:-1]) + step / 10:.1f}%" for step in (1, 2, 3))
             what = f"resume_scan from {until}, for 16 more points"
             yield _row(what, lambda p=path, more=more: rs.resume_scan(p, until=next(more)))
