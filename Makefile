@@ -44,7 +44,8 @@ test-windows: setup
 	printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' > $(WINDOWS)/random.def
 	x86_64-w64-mingw32-ld --shared -e 0 -o $(WINDOWS)/bcryptprimitives.dll $(WINDOWS)/random.def
 	$(WINE) winecfg -v win10
-	: | $(WINE) $(WINDOWS)/python.exe -m pytest -p no:cacheprovider
+	# Under Wine, Python starts only if its standard streams are pipes or a terminal.
+	bash -o pipefail -c ': | $(WINE) $(WINDOWS)/python.exe -m pytest -p no:cacheprovider 2>&1 | cat'
 
 # All benchmarks, or some: make bench ONLY="slads scout.points"
 bench: setup
