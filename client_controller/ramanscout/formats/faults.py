@@ -48,7 +48,11 @@ def reading_file(path: Path) -> Iterator[None]:
 
 def require_bytes(path: Path, end: int, what: str) -> None:
     """Check a header's claim before anything of that size is allocated."""
-    size = path.stat().st_size
+    require_within(path.stat().st_size, end, what)
+
+
+def require_within(size: int, end: int, what: str) -> None:
+    """As ``require_bytes``, for a reader that knows the file's size."""
     if not 0 <= end <= size:
         raise InputError(
             f"it is truncated or damaged: its header claims {what}, which needs {end:,} bytes, "

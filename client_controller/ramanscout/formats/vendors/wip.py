@@ -18,7 +18,7 @@ from witio import tag as tags
 
 from ramanscout.errors import InputError
 from ramanscout.formats.blocks import scattered_rows
-from ramanscout.formats.faults import require_bytes
+from ramanscout.formats.faults import require_within
 from ramanscout.formats.grids import raster_pixels, warp
 from ramanscout.formats.images import decode_image
 from ramanscout.formats.limits import MAX_SPECTRA, check_limit
@@ -45,7 +45,7 @@ def read_wip(path: Path, item: int | None) -> Spectra:
         magic = file.read(8)
         if magic not in tags.MAGIC_STRINGS:
             raise InputError("it does not start as a WITec project does. Check its format.")
-        project = witio.WitProject(magic, _read_tag(file, path, path.stat().st_size))
+        project = witio.WitProject(magic, _read_tag(file, path.stat().st_size))
     graphs = project.find(class_name="TDGraph")
     graphs = [graph for graph in graphs if _is_spectral(graph)] or graphs
     names = [str(graph.caption) for graph in graphs]
@@ -61,18 +61,16 @@ def read_wip(path: Path, item: int | None) -> Spectra:
     return data
 
 
-def _read_tag(file: BinaryIO, path: Path, size: int) -> witio.WitTag:
+def _read_tag(file: BinaryIO, size: int) -> witio.WitTag:
     (n_letters,) = struct.unpack("<I", file.read(4))
-    if (after := file.tell() + n_letters + 20) > size:
-        require_bytes(path, after, "another tag")
+    require_within(size, file.tell() + n_letters + 20, "another tag")
     name = file.read(n_letters).decode("cp1252", "replace")
     kind, start, end = struct.unpack("<IQQ", file.read(20))
-    if not after == start <= end <= size:
-        require_bytes(path, end if after == start <= end else -1, f"a tag named {name[:40]!r}")
+    require_within(size, end if file.tell() == start <= end else -1, f"a tag named {name[:40]!r}")
     if kind == tags.TYPE_TREE:
         children = []
         while file.tell() < end:
-            children.append(_read_tag(file, path, size))
+            children.append(_read_tag(file, size))
         return witio.WitTag(name, kind, children=children)
     if name in ("Data", "StreamData"):
         file.seek(end)
