@@ -35,15 +35,16 @@ def data() -> Path:
     return DATA
 
 
+def seconds_of(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
 def best_seconds(job: Callable[[], object], repeats: int = 3) -> float:
     """Shortest wall time of ``job``, after one call to warm it up."""
     job()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(seconds_of(job) for _ in range(repeats))
 
 
 def in_parallel(job: Callable, arguments: Iterable[tuple]) -> list:

@@ -5,7 +5,6 @@ the samplers' points in scout.py and slads.py.
 """
 
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,7 +19,7 @@ from sklearn.svm import SVC
 import ramanscout as rs
 from benchmarks import _chem_peers as peers
 from benchmarks._inputs import SIZES, USUAL, cube_of, marked, write_maps
-from benchmarks.harness import Row, best_seconds
+from benchmarks.harness import Row, best_seconds, seconds_of
 from ramanscout.formats.sampler_file import save_sampler_model
 from ramanscout.sampling.scout.network import default_model
 from ramanscout.scan.plan_file import amend, load_plan
@@ -28,12 +27,6 @@ from ramanscout.virtual.process import virtual_process
 
 PEER_VALUES = 600_000
 """Peers that work spectrum by spectrum are given this many values, and their time is scaled."""
-
-
-def _seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def _peak_mb(job: Callable[[], object]) -> float:
@@ -47,7 +40,7 @@ def _peak_mb(job: Callable[[], object]) -> float:
 
 def _row(what: str, job: Callable[[], object], peer: str = "", peer_s: float = 0) -> Row:
     """The job is run three times: twice for its time, and once for its memory."""
-    seconds = min(_seconds(job), _seconds(job))
+    seconds = min(seconds_of(job), seconds_of(job))
     ours = f"{_time(seconds)}, {_peak_mb(job):.0f} MB"
     if not peer:
         return Row(what, ours)
@@ -62,7 +55,7 @@ def _time(seconds: float) -> str:
 def _scaled_s(job: Callable[[np.ndarray], object], spectra: np.ndarray) -> float:
     part = spectra[: PEER_VALUES // spectra.shape[1]]
     job(part[:2])
-    return _seconds(lambda: job(part)) * len(spectra) / len(part)
+    return seconds_of(lambda: job(part)) * len(spectra) / len(part)
 
 
 def _tuned_lda_svm():
