@@ -133,11 +133,13 @@ def test_a_horiba_series_is_a_line_only_if_its_header_says_so(parse, kind, shape
     assert (found.shape, found.intensity.shape) == (shape, (3, 4))
 
 
-def test_a_file_read_in_batches_gives_the_same_result(parse, monkeypatch):
+def test_either_parser_in_batches_gives_what_numpy_gives_at_once(parse, monkeypatch):
     counts = np.random.default_rng(0).normal(0, 1e3, 500)
     lines = [f"{100 + n / 7:.4f};{count:.5E}".replace(".", ",") for n, count in enumerate(counts)]
     text = "\n".join([*lines[:300], "# paused", *lines[300:], "End"])
-    expected = parse(text)
+    with monkeypatch.context() as patch:
+        patch.setattr(text_table, "_is_worth_compiling", lambda _: False)
+        expected = parse(text)
     for name, size in {"_HEAD_BYTES": 400, "_BATCH_BYTES": 999}.items():
         monkeypatch.setattr(text_table, name, size)
     np.testing.assert_array_equal(parse(text).intensity, expected.intensity)
